@@ -10,6 +10,8 @@ A repository that is already defined under one of these names is kept.
 load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
 
+ABSEIL_VERSION = "20220623.1"
+
 _TARGET = """
 cc_library(
     name = "{name}",
@@ -65,8 +67,8 @@ def ascend_fake_deps():
         http_archive,
         name = "com_google_absl",
         sha256 = "91ac87d30cc6d79f9ab974c51874a704de9c2647c40f6932597329a282217ba8",
-        strip_prefix = "abseil-cpp-20220623.1",
-        urls = ["https://github.com/abseil/abseil-cpp/archive/refs/tags/20220623.1.tar.gz"],
+        strip_prefix = "abseil-cpp-" + ABSEIL_VERSION,
+        urls = ["https://github.com/abseil/abseil-cpp/archive/refs/tags/{}.tar.gz".format(ABSEIL_VERSION)],
     )
     maybe(
         _system_library,
