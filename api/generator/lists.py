@@ -4,20 +4,38 @@ import re
 from collections.abc import Iterable
 
 from c_headers import declare
-from table import Function, Table
+from table import Function, Parameter, Table
 
 # What the standard typedefs are on 64-bit Linux.
 _BUILT_IN_TYPES = {"int32_t": "int", "uint32_t": "unsigned int", "int64_t": "long", "uint64_t": "unsigned long"}
 _BUILT_IN_TYPES["size_t"] = _BUILT_IN_TYPES["uint64_t"]
 
 
+def _parameters_and_arguments(parameters: list[Parameter]) -> str:
+    declarations = ", ".join(declare(each.type, each.name) for each in parameters)
+    return f"({declarations}), ({', '.join(each.name for each in parameters)})"
+
+
 def functions(rows: Iterable[Function]) -> list[str]:
-    lines = []
-    for function in rows:
-        macro = "ASCEND_FAKE_VARIADIC" if function.is_variadic else "ASCEND_FAKE_FUNCTION"
-        parameters = ", ".join(declare(each.type, each.name) for each in function.parameters)
-        arguments = ", ".join(each.name for each in function.parameters)
-        lines.append(f"{macro}({function.result}, {function.name}, ({parameters}), ({arguments}))")
+    return [
+        f"ASCEND_FAKE_{'VARIADIC' if each.is_variadic else 'FUNCTION'}"
+        f"({each.result}, {each.name}, {_parameters_and_arguments(each.parameters)})"
+        for each in rows
+    ]
+
+
+def symbols(table: Table) -> list[str]:
+    """One macro per exported symbol, for code that defines a single function knowing only its name."""
+    lines = ["#pragma once", ""]
+    for function in table.functions:
+        exports = {} if function.is_variadic else {function.name: function.parameters}
+        if function.is_acl:
+            rest = [Parameter("rest", "va_list", "")] if function.is_variadic else []
+            exports[function.name + "Impl"] = function.parameters + rest
+        for symbol, parameters in exports.items():
+            lines.append(
+                f"#define ASCEND_FAKE_SYMBOL_{symbol} {function.result}, {_parameters_and_arguments(parameters)}"
+            )
     return lines
 
 

@@ -21,6 +21,7 @@ def generate(api_folder: Path) -> dict[str, list[str]]:
         _LISTS + "error_codes.inc": lists.error_codes(api),
         _LISTS + "api_enum.h": lists.api_enum(api),
         _LISTS + "c_headers.h": lists.c_headers(api),
+        _LISTS + "symbols.h": lists.symbols(api),
         _LISTS + "overloaded_signatures.h": lists.overloaded_signatures(api, overloads),
         "layouts.inc": lists.layouts(api),
     }

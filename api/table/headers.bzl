@@ -61,7 +61,7 @@ HEADERS = {
     "runtime/rts/rts_device.h": ["<stdlib.h>", "runtime/base.h", "runtime/dev.h", "rt_external_device.h"],
     "runtime/rts/rts_dfx.h": ["<stdlib.h>", "runtime/base.h"],
     "runtime/rts/rts_dqs.h": ["rt_external_dqs.h"],
-    "runtime/rts/rts_event.h": ["<stdlib.h>", "runtime/base.h"],
+    "runtime/rts/rts_event.h": ["<stdlib.h>", "runtime/base.h", "rt_external_event.h"],
     "runtime/rts/rts_ffts.h": ["<stdlib.h>", "runtime/base.h"],
     "runtime/rts/rts_kernel.h": ["<stdlib.h>", "runtime/kernel.h", "runtime/rt_preload_task.h"],
     "runtime/rts/rts_mem.h": ["runtime/base.h", "runtime/mem.h", "runtime/mem_base.h"],
