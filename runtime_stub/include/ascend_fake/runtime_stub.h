@@ -7,6 +7,7 @@
 #pragma once
 
 #include "ascend_fake/api.h"
+#include "ascend_fake/internal/reset.h"
 #include "ascend_fake/stub_base.h"
 
 namespace ge {
@@ -18,6 +19,12 @@ class ASCEND_FAKE_EXPORT RuntimeStub
 
   // The stub that calls reach when none is installed. It lives as long as the process.
   static RuntimeStub* Default();
+
+  // Drops the process-wide stub, and what "runtime_stub.h" injected into rt* calls.
+  static void Reset() {
+    StubBase::Reset();
+    ascend_fake::internal::FinishReset(kFamily);
+  }
 
 #define ASCEND_FAKE_FUNCTION(result, name, parameters, arguments) virtual result name parameters;
 #include "ascend_fake/generated/rt_functions.inc"
