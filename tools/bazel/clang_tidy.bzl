@@ -1,5 +1,7 @@
 """Runs clang-tidy on each source file as a cached build action, with the options that the file is compiled with."""
 
+load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
+
 _LANGUAGE_FLAGS = ("-std=", "-D", "-U", "-I", "-include")
 
 def _compiler_arguments(ctx, context):

@@ -1,0 +1,78 @@
+"""Writes the toolkit archive from the plan that toolkit.bzl makes. The same inputs give the same bytes."""
+
+import gzip
+import io
+import json
+import platform
+import posixpath
+import sys
+import tarfile
+from pathlib import Path
+from typing import Any
+
+from install import RECORD
+
+TOP = "ascend_fake"
+
+
+def links(arch: str) -> dict[str, str]:
+    """The other places where build scripts look for a toolkit's parts, and what each leads to."""
+    return {
+        "bin/setenv.bash": "set_env.sh",
+        "runtime/include": "include",
+        "runtime/lib64": "lib64",
+        f"{arch}-linux/devlib/linux/{arch}": "lib64",
+        f"{arch}-linux/include": "include",
+        f"{arch}-linux/lib64": "lib64",
+        f"{arch}-linux/pkg_inc": "pkg_inc",
+    }
+
+
+def template_values(plan: dict[str, Any]) -> dict[str, str]:
+    return {
+        "@VERSION@": plan["version"],
+        "@INCLUDE_DIRS@": " ".join(plan["include_dirs"]),
+        "@INCLUDE_FLAGS@": " ".join(f"-I${{prefix}}/{folder}" for folder in plan["include_dirs"]),
+        "@FAKER_INCLUDE_DIRS@": " ".join(plan["faker_include_dirs"]),
+        "@FAKER_INCLUDE_FLAGS@": " ".join(f"-isystem ${{prefix}}/{folder}" for folder in plan["faker_include_dirs"]),
+    }
+
+
+def contents(plan: dict[str, Any]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    values = template_values(plan)
+    for path, source in plan["files"]:
+        data = Path(source).read_bytes()
+        if path.endswith(".in"):
+            for name, value in values.items():
+                data = data.replace(name.encode(), value.encode())
+        if files.setdefault(path.removesuffix(".in"), data) != data:
+            sys.exit(f"Two different files would be installed as {path}. The second is {source}.")
+    return files
+
+
+def pack(plan: dict[str, Any], archive: tarfile.TarFile) -> None:
+    files = contents(plan)
+    symlinks = links(platform.machine())
+    files[str(RECORD)] = "".join(f"{path}\n" for path in sorted([*files, *symlinks, str(RECORD)])).encode()
+    for path, data in sorted(files.items()):
+        entry = tarfile.TarInfo(f"{TOP}/{path}")
+        entry.size = len(data)
+        entry.mode = 0o755 if path.endswith(".so") else 0o644
+        archive.addfile(entry, io.BytesIO(data))
+    for path, target in symlinks.items():
+        entry = tarfile.TarInfo(f"{TOP}/{path}")
+        entry.type = tarfile.SYMTYPE
+        entry.linkname = posixpath.relpath(target, posixpath.dirname(path))
+        archive.addfile(entry)
+
+
+def main(plan_path: str, archive_path: str) -> None:
+    with gzip.GzipFile(archive_path, "wb", compresslevel=6, mtime=0) as stream:
+        archive = tarfile.TarFile(fileobj=stream, mode="w")
+        pack(json.loads(Path(plan_path).read_bytes()), archive)
+        archive.close()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
