@@ -1,5 +1,4 @@
-// From a C function to its `Api`, at compile time. It is apart from "ascend_fake/api.h" because it is slower to
-// compile.
+// From a C function to its `Api`. It is apart from "ascend_fake/api.h" because it is slower to compile.
 //
 //   static_assert(ascend_fake::ApiOf<aclrtFree>::value == ascend_fake::Api::aclrtFree);
 //
@@ -7,11 +6,12 @@
 // take. A template that must accept any function by name is therefore written as one overload per listed signature,
 // and one for the rest:
 //
-//   #define DECLARE(Pointer) \
-//     template <std::decay_t<Pointer> Function, std::enable_if_t<kHasOverloadedSignature<Function>, int> = 0> void
-//     Use();
+//   template <auto F, bool kListed>
+//   using If = std::enable_if_t<kHasOverloadedSignature<F> == kListed, int>;
+//
+//   #define DECLARE(Pointer) template <std::decay_t<Pointer> F, If<F, true> = 0> void Use();
 //   ASCEND_FAKE_OVERLOADED_SIGNATURES(DECLARE)
-//   template <auto Function, std::enable_if_t<!kHasOverloadedSignature<Function>, int> = 0> void Use();
+//   template <auto F, If<F, false> = 0> void Use();
 
 #pragma once
 
