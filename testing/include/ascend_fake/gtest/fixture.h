@@ -70,6 +70,8 @@ class Names {
   ASCEND_FAKE_SAME(RunPendingWork);
   ASCEND_FAKE_SAME(TasksOn);
   ASCEND_FAKE_SAME(VirtualTime);
+  ASCEND_FAKE_SAME(WriteGraph);
+  ASCEND_FAKE_SAME(WriteTrace);
 #undef ASCEND_FAKE_SAME
 
 #define ASCEND_FAKE_FORWARD(name)                   \

@@ -21,6 +21,7 @@
 #include "ascend_fake/gtest/records.h"
 #include "ascend_fake/gtest/test_state.h"
 #include "ascend_fake/journal.h"
+#include "ascend_fake/trace.h"
 #include "gtest/gtest.h"
 
 namespace ascend_fake {
@@ -179,6 +180,14 @@ inline std::vector<Task> TasksOn(const void* stream) {
 
 // The findings so far, warnings too. Leaks are found only when the machine ends.
 inline std::vector<Finding> Findings() { return internal::TestState::Running("Findings").findings(); }
+
+// The test so far, as Timeline::WriteTrace and Timeline::WriteGraph draw it.
+inline void WriteTrace(std::string_view path) {
+  internal::WriteChromeTrace(*internal::TestState::Running("WriteTrace").reader(), path);
+}
+inline void WriteGraph(std::string_view path) {
+  internal::WriteDotGraph(*internal::TestState::Running("WriteGraph").reader(), path);
+}
 
 // A bool that explains itself in EXPECT_TRUE and EXPECT_FALSE.
 class Ordering {

@@ -16,6 +16,7 @@
 #include "ascend_fake/journal.h"
 #include "ascend_fake/machine.h"
 #include "ascend_fake/stub_base.h"
+#include "ascend_fake/trace.h"
 #include "gtest/gtest.h"
 
 namespace ascend_fake::internal {
@@ -168,6 +169,10 @@ class ASCEND_FAKE_EXPORT TestState {
     std::string refusals;
     VisitRecentRefusals([&](std::string_view line) { refusals.append("\n  ").append(line); });
     if (!refusals.empty()) Print("Calls that the runtime refused, oldest first:" + refusals);
+    const ::testing::TestInfo* test = ::testing::UnitTest::GetInstance()->current_test_info();
+    if (test == nullptr) return;
+    ExplainFailedTest(*reader_, std::string(test->test_suite_name()) + '.' + test->name(),
+                      [](std::string_view text) { Print(text); });
   }
 
   static inline std::atomic<TestState*> running_ = nullptr;
