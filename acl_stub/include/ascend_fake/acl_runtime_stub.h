@@ -11,7 +11,6 @@
 
 #include "ascend_fake/api.h"
 #include "ascend_fake/internal/reset.h"
-#include "ascend_fake/internal/slot.h"
 #include "ascend_fake/stub_base.h"
 
 namespace ascend_fake::internal {
@@ -52,12 +51,12 @@ class ASCEND_FAKE_EXPORT AclRuntimeStub
   // A std::vector of the successful aclrtSetSysParamOpt and aclrtCtxSetSysParamOpt calls that reached this stub.
   template <typename Header = ascend_fake::internal::IncludeAscendclStubHeader>
   auto GetSysParamSetRecords() const {
-    return Header::GetSysParams(*this);
+    return Header::GetSysParams(recorder_id());
   }
 
   template <typename Header = ascend_fake::internal::IncludeAscendclStubHeader>
   void ClearDeterministicConfigStub() {
-    Header::ClearSysParams(*this);
+    Header::ClearSysParams(recorder_id());
   }
 
   // Has no effect, as in the graph compiler's stub. aclrtSetDevice selects the device.
@@ -71,9 +70,7 @@ class ASCEND_FAKE_EXPORT AclRuntimeStub
 #undef ASCEND_FAKE_FUNCTION
 
  private:
-  friend class ascend_fake::internal::IncludeAscendclStubHeader;
-
-  mutable ascend_fake::internal::Slot sys_params_;
+  ascend_fake::internal::EndNotice end_notice_{recorder_id()};
 };
 
 }  // namespace ge

@@ -5,7 +5,7 @@
 
 namespace ascend_fake::internal {
 
-class ASCEND_FAKE_EXPORT Slot {
+class Slot {
  public:
   Slot() = default;
   Slot(const Slot&) = delete;

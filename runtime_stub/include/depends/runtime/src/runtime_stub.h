@@ -1,0 +1,4 @@
+// One of the paths by which the graph compiler's tests include this header.
+#pragma once
+
+#include <runtime_stub.h>
