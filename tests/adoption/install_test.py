@@ -60,7 +60,7 @@ class InstallTest(unittest.TestCase):
 
     def test_the_fakers_cann_headers_are_kept_apart(self):
         header = "exe_graph/runtime/tiling_context.h"
-        self.assertTrue((self.prefix / "fakers/include" / header).is_file())
+        self.assertTrue((self.prefix / "fakers/include/cann" / header).is_file())
         self.assertFalse((self.prefix / "include" / header).exists())
 
     def test_libraries_need_only_the_c_and_cxx_runtimes(self):

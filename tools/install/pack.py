@@ -29,12 +29,15 @@ def links(arch: str) -> dict[str, str]:
 
 
 def template_values(plan: dict[str, Any]) -> dict[str, str]:
+    faker_dirs = [folder for folder in plan["include_dirs"] if folder.startswith("fakers/")]
+    runtime_dirs = [folder for folder in plan["include_dirs"] if folder not in faker_dirs]
     return {
         "@VERSION@": plan["version"],
-        "@INCLUDE_DIRS@": " ".join(plan["include_dirs"]),
-        "@INCLUDE_FLAGS@": " ".join(f"-I${{prefix}}/{folder}" for folder in plan["include_dirs"]),
-        "@FAKER_INCLUDE_DIRS@": " ".join(plan["faker_include_dirs"]),
-        "@FAKER_INCLUDE_FLAGS@": " ".join(f"-isystem ${{prefix}}/{folder}" for folder in plan["faker_include_dirs"]),
+        "@INCLUDE_DIRS@": " ".join(runtime_dirs),
+        "@INCLUDE_FLAGS@": " ".join(f"-I${{prefix}}/{folder}" for folder in runtime_dirs),
+        "@FAKER_INCLUDE_DIRS@": " ".join(faker_dirs),
+        # Searched last, so CANN's own headers come first. pkgconf loses the spaces in a path after -idirafter.
+        "@FAKER_INCLUDE_FLAGS@": " ".join(f"--include-directory-after=${{prefix}}/{folder}" for folder in faker_dirs),
     }
 
 

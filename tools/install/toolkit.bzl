@@ -1,68 +1,57 @@
 """Packs the libraries and their public headers into an archive that is laid out as a CANN toolkit."""
 
-load("@rules_cc//cc:defs.bzl", "CcInfo")
+load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
+load(":dual_abi.bzl", "own_objects")
 
 _HEADER_ROOTS = ["include", "pkg_inc"]
 
-def _below_header_root(path):
-    """Turns `sim/include/ascend_fake/x.h` into `include/ascend_fake/x.h`. None if the path has no such root."""
+def _toolkit_path(path):
+    """Turns `sim/include/ascend_fake/x.h` into `include/ascend_fake/x.h`. None if the path has no header root."""
     parts = path.split("/")
     for index, part in enumerate(parts):
         if part in _HEADER_ROOTS:
-            return "/".join(parts[index:])
+            # The fakers' headers have CANN's names, and are kept apart so that CANN's own can come first.
+            return ("fakers/" if "fakers" in parts[:index] else "") + "/".join(parts[index:])
     return None
 
-def _compilation_contexts(targets):
-    return [target[CcInfo].compilation_context for target in targets]
-
-def _headers(ctx, targets):
-    """Maps each header of this project that the targets offer to its path in a toolkit."""
+def _public_headers(ctx, context):
+    """Maps each of this project's headers to its path in a toolkit."""
     headers = {}
-    for context in _compilation_contexts(targets):
-        for header in context.headers.to_list():
-            if header.owner.workspace_name != ctx.label.workspace_name or "/_virtual_includes/" in header.path:
-                continue
-            headers[header] = _below_header_root(header.short_path)
-            if not headers[header]:
-                fail("{} is public, so it has to be below a folder named one of {}".format(header.owner, _HEADER_ROOTS))
+    for header in context.headers.to_list():
+        if header.owner.workspace_name != ctx.label.workspace_name or "/_virtual_includes/" in header.path:
+            continue
+        headers[header] = _toolkit_path(header.path)
+        if not headers[header]:
+            fail("{} is public, so it has to be below a folder named one of {}".format(header.owner, _HEADER_ROOTS))
     return headers
 
-def _include_dirs(targets, headers):
-    """The toolkit's equivalents of the targets' `includes` that lead to one of `headers`."""
-    folders = {"include": None}
-    for context in _compilation_contexts(targets):
-        for folder in context.system_includes.to_list() + context.includes.to_list():
-            if any([header.path.startswith(folder + "/") for header in headers]):
-                folders[_below_header_root(folder)] = None
-    return [folder for folder in folders if folder]
+def _include_dirs(context, headers):
+    """The toolkit's equivalents of the `includes` that lead to one of `headers`."""
+    folders = context.system_includes.to_list() + context.includes.to_list()
+    used = [folder for folder in folders if any([header.path.startswith(folder + "/") for header in headers])]
+    return sorted({_toolkit_path(folder): None for folder in used})
 
 def _only_object(target):
-    libraries = [
-        library
-        for linker_input in target[CcInfo].linking_context.linker_inputs.to_list()
-        if linker_input.owner == target.label
-        for library in linker_input.libraries
-    ]
-    objects = [file for library in libraries for file in library.pic_objects or library.objects]
+    objects = own_objects(target)
     if len(objects) != 1:
         fail("{} is installed as an object file, so it needs exactly one source".format(target.label))
     return objects[0]
 
 def _toolkit_impl(ctx):
-    headers = _headers(ctx, ctx.attr.headers)
-    faker_headers = {file: path for file, path in _headers(ctx, ctx.attr.fakers).items() if file not in headers}
+    context = cc_common.merge_compilation_contexts(
+        compilation_contexts = [target[CcInfo].compilation_context for target in ctx.attr.headers],
+    )
+    headers = _public_headers(ctx, context)
 
     files = [(path, file) for file, path in headers.items()]
-    files += [("fakers/" + path, file) for file, path in faker_headers.items()]
     files += [(path, _only_object(target)) for target, path in ctx.attr.objects.items()]
     for target, folder in ctx.attr.files.items():
         files += [(folder + file.basename, file) for file in target.files.to_list()]
 
     plan = ctx.actions.declare_file(ctx.label.name + ".json")
     ctx.actions.write(plan, json.encode({
-        "faker_include_dirs": ["fakers/" + folder for folder in _include_dirs(ctx.attr.fakers, faker_headers)],
         "files": [(path, file.path) for path, file in files],
-        "include_dirs": _include_dirs(ctx.attr.headers, headers),
+        "include_dirs": _include_dirs(context, headers),
         "version": ctx.attr.version,
     }))
     ctx.actions.run(
@@ -78,10 +67,6 @@ def _toolkit_impl(ctx):
 toolkit = rule(
     implementation = _toolkit_impl,
     attrs = {
-        "fakers": attr.label_list(
-            doc = "Libraries whose further headers go below fakers/, where CANN's own can take their place.",
-            providers = [CcInfo],
-        ),
         "files": attr.label_keyed_string_dict(
             doc = "The folder of each target's files. A file named `*.in` is a template.",
             allow_files = True,
