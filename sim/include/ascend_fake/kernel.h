@@ -160,6 +160,9 @@ ASCEND_FAKE_EXPORT int32_t EnqueueKernel(void* stream, std::string_view name, co
                                          std::string_view args, const void* site);
 ASCEND_FAKE_EXPORT void GateOpened();
 
+// StartMachine with the present options, but the new machine has the old one's kernel definitions.
+ASCEND_FAKE_EXPORT void StartMachineKeepingKernels();
+
 }  // namespace internal
 
 // Keeps kernels pending until the test opens it. Copies share one state.
@@ -258,7 +261,7 @@ template <typename... Args>
 __attribute__((noinline)) int32_t Enqueue(void* stream, std::string_view name, const Kernel& kernel,
                                           const Args&... args) {
   static_assert((std::is_trivially_copyable_v<Args> && ...));
-  constexpr auto kSlots = [](size_t size) { return (size + 7) & ~size_t{7}; };
+  [[maybe_unused]] constexpr auto kSlots = [](size_t size) { return (size + 7) & ~size_t{7}; };
   char bytes[(kSlots(sizeof(Args)) + ... + 1)] = {};  // NOLINT(bugprone-sizeof-expression): pointers are arguments.
   size_t size = 0;
   ((std::memcpy(bytes + size, &args, sizeof(Args)), size += kSlots(sizeof(Args))),
