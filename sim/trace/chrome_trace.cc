@@ -115,14 +115,14 @@ class MachineWriter {
 
   // That the host queued a task after what it knew needs no arrow: the lanes show it.
   void WriteEdge(const journal::Edge& edge) {
-    const Task* from = history_.TaskAt(edge.from);
+    const Task* from = history_.LastTaskUpTo(edge.from);
     if (edge.from.timeline == kHostTimeline || from == nullptr) return;
     const Place start = EndOf(*from);
     Place end = {};
     if (edge.to.timeline == kHostTimeline) {
       end = {OnHost(edge).tid, std::max(edge.time_ns, start.time_ns)};
       Slice(end, end.time_ns, "synchronise", NameOf(edge.origin.api), Call(edge));
-    } else if (const Task* to = history_.TaskAt(edge.to)) {
+    } else if (const Task* to = history_.FirstTaskFrom(edge.to)) {
       end = EndOf(*to);
     } else {
       return;

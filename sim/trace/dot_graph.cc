@@ -51,7 +51,7 @@ class MachineWriter {
       host_calls_[entry.As<Task>().tick] = NameOf(entry.origin.api);
     } else if (entry.kind == Kind::kEdge) {
       const auto& edge = entry.As<journal::Edge>();
-      if (edge.to.timeline == kHostTimeline && history_.TaskAt(edge.from) != nullptr) {
+      if (edge.to.timeline == kHostTimeline && history_.LastTaskUpTo(edge.from) != nullptr) {
         host_calls_.try_emplace(edge.to.tick, NameOf(edge.origin.api));
       }
     } else if (entry.kind == Kind::kFinding) {
@@ -78,18 +78,33 @@ class MachineWriter {
       Chain(task->moment(), history_.Title(*task), task->origin.call, Fill(*task), !task->Has(journal::kRan));
     }
     out_.Print("  }\n");
+    uint64_t followed = 0;
+    for (const Task* task : lane.tasks) {
+      const uint64_t call = HostCallUpTo(task->origin.call - 1);
+      if (call > followed) Arrow({kHostTimeline, followed = call}, task->moment());
+    }
   }
 
   void WriteEdge(const journal::Edge& edge) {
-    Moment from = edge.from;
-    if (from.timeline == kHostTimeline) {
-      auto later = host_calls_.upper_bound(from.tick);
-      if (later == host_calls_.begin()) return;
-      from.tick = (--later)->first;
+    if (edge.from.timeline == kHostTimeline) {
+      const Task* to = history_.FirstTaskFrom(edge.to);
+      const uint64_t call = HostCallUpTo(edge.from.tick);
+      if (to != nullptr && call >= to->origin.call) Arrow({kHostTimeline, call}, to->moment());
+    } else if (const Task* from = history_.LastTaskUpTo(edge.from)) {
+      if (edge.to.timeline == kHostTimeline) return Arrow(from->moment(), edge.to);
+      if (const Task* to = history_.FirstTaskFrom(edge.to)) Arrow(from->moment(), to->moment());
     }
-    if (!HasNode(from) || !HasNode(edge.to) || Node(from) == Node(edge.to)) return;
-    const bool by_host = from.timeline == kHostTimeline || edge.to.timeline == kHostTimeline;
-    out_.Print("  %s -> %s [color=\"%s\"];\n", Node(from), Node(edge.to), by_host ? "#b08a1e" : "#1f66b3");
+  }
+
+  void Arrow(Moment from, Moment to) {
+    const bool by_host = from.timeline == kHostTimeline || to.timeline == kHostTimeline;
+    out_.Print("  %s -> %s [color=\"%s\"];\n", Node(from), Node(to), by_host ? "#b08a1e" : "#1f66b3");
+  }
+
+  // The last call with a node, or 0.
+  uint64_t HostCallUpTo(uint64_t call) const {
+    auto later = host_calls_.upper_bound(call);
+    return later == host_calls_.begin() ? 0 : (--later)->first;
   }
 
   void WriteFinding(const journal::FindingMark& finding) {

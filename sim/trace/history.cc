@@ -16,6 +16,11 @@ bool StartsMachine(const Entry& entry) {
   return entry.kind == Kind::kCreate && std::strcmp(entry.As<journal::Lifetime>().type, "machine") == 0;
 }
 
+size_t CountBefore(const std::vector<const Task*>& tasks, uint64_t tick) {
+  return std::partition_point(tasks.begin(), tasks.end(), [&](const Task* task) { return task->tick < tick; }) -
+         tasks.begin();
+}
+
 const char* Side(MemoryKind kind) { return kind == MemoryKind::kDevice ? "device" : "host"; }
 
 }  // namespace
@@ -81,11 +86,22 @@ void History::Walk(absl::FunctionRef<void(const Entry&)> visit) {
 }
 
 const Task* History::TaskAt(Moment moment) const {
+  const Task* task = FirstTaskFrom(moment);
+  return task != nullptr && task->tick == moment.tick ? task : nullptr;
+}
+
+const Task* History::LastTaskUpTo(Moment moment) const {
   if (moment.timeline >= timelines_.size()) return nullptr;
   const std::vector<const Task*>& tasks = timelines_[moment.timeline];
-  const auto found =
-      std::partition_point(tasks.begin(), tasks.end(), [&](const Task* task) { return task->tick < moment.tick; });
-  return found != tasks.end() && (*found)->tick == moment.tick ? *found : nullptr;
+  const size_t count = CountBefore(tasks, moment.tick + 1);
+  return count > 0 ? tasks[count - 1] : nullptr;
+}
+
+const Task* History::FirstTaskFrom(Moment moment) const {
+  if (moment.timeline >= timelines_.size()) return nullptr;
+  const std::vector<const Task*>& tasks = timelines_[moment.timeline];
+  const size_t count = CountBefore(tasks, moment.tick);
+  return count < tasks.size() ? tasks[count] : nullptr;
 }
 
 const journal::Memory* History::BufferHolding(const void* address) const {

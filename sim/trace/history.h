@@ -37,6 +37,10 @@ class History {
   // The queued or blocking task at `moment`, or null.
   const Task* TaskAt(Moment moment) const;
 
+  // The same for an edge's ends, which may be ticks that the machine uses for itself.
+  const Task* LastTaskUpTo(Moment moment) const;
+  const Task* FirstTaskFrom(Moment moment) const;
+
   const std::vector<Lane>& lanes() const { return lanes_; }
   size_t LaneOf(const Task& queued) const { return lane_of_.at({queued.stream, queued.timeline}); }
   const std::vector<const journal::FindingMark*>& findings() const { return findings_; }

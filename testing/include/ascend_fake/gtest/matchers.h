@@ -225,7 +225,9 @@ TaskMatcher Tagged(const M& tag) {
 // Argument n is the nth 8-byte slot.
 template <typename T, typename M>
 TaskMatcher Arg(size_t index, const M& value) {
-  const auto get = [index](const Launch& launch) { return internal::LoadAt<T>(launch.args(), index * sizeof(void*)); };
+  const auto get = [index](const Launch& launch) {
+    return internal::LoadAt<T>(launch.args(), internal::SlotOffset(index));
+  };
   return internal::LaunchPart<T>("argument " + std::to_string(index), get, value);
 }
 

@@ -27,7 +27,12 @@ class MockOf : public Attachment {
 
   MockOf() {
     ON_CALL(*function_, Call).WillByDefault([](const auto&...) { return CallFake(); });
+    // Inside a test's InSequence, the catch-all would join the sequence and retire with its first call.
+    auto& implicit_sequence = ::testing::internal::g_gmock_implicit_sequence;
+    ::testing::Sequence* const sequence = implicit_sequence.get();
+    implicit_sequence.set(nullptr);
     EXPECT_CALL(*function_, Call).Times(::testing::AnyNumber());
+    implicit_sequence.set(sequence);
   }
 
   Function& AttachTo(Interceptor& interceptor) {

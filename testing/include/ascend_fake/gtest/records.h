@@ -38,6 +38,9 @@ std::optional<T> LoadAt(std::string_view bytes, size_t offset) {
   return value;
 }
 
+// The offset of an 8-byte slot. It saturates, so that a wild index names no slot.
+inline size_t SlotOffset(size_t index) { return std::min(index, SIZE_MAX / sizeof(void*)) * sizeof(void*); }
+
 inline std::string Quoted(std::string_view text) { return ::testing::PrintToString(std::string(text)); }
 
 }  // namespace internal
@@ -98,7 +101,7 @@ class Launch : public Task {
   // Argument n is the nth 8-byte slot. These throw std::out_of_range if the launch has too few bytes.
   template <typename T>
   T Arg(size_t index) const {
-    return ArgAt<T>(index * sizeof(void*));
+    return ArgAt<T>(internal::SlotOffset(index));
   }
   template <typename T>
   T ArgAt(size_t byte_offset) const {

@@ -7,10 +7,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cctype>
+#include <atomic>
 #include <cstdint>
+#include <cstring>
+#include <initializer_list>
 #include <memory>
-#include <mutex>
 #include <ostream>
 #include <string>
 #include <string_view>
@@ -22,6 +23,7 @@
 #include "ascend_fake/gtest/findings.h"
 #include "ascend_fake/gtest/test_state.h"
 #include "ascend_fake/hook.h"
+#include "ascend_fake/kernel.h"
 
 namespace ascend_fake {
 
@@ -43,15 +45,27 @@ struct SweepResult {
 
 namespace internal {
 
-// A caller can do nothing more when one of these fails, so the sweep lets it take effect before it reports the error.
+inline bool NameHas(Api api, std::initializer_list<const char*> words) {
+  const char* name = NameOf(api);
+  return std::any_of(words.begin(), words.end(), [&](const char* word) { return strcasestr(name, word) != nullptr; });
+}
+
+// A caller can do nothing more when one of these fails, so it takes effect before it reports the error.
 inline bool ReleasesOrWaits(Api api) {
-  std::string name = NameOf(api);
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  for (const char* verb : {"free", "destroy", "unload", "reset", "synchronize", "release", "unregister", "unmap",
-                           "unbind", "unsubscribe", "unlock", "close", "detach", "finalize", "disable"}) {
-    if (name.find(verb) != std::string::npos) return true;
-  }
-  return false;
+  return NameHas(api, {"free",     "destroy",  "unload",      "reset",  "synchronize", "release",  "unregister",
+                       "unmap",    "unbind",   "unsubscribe", "unlock", "close",       "finalize", "disable",
+                       "unexport", "unimport", "abort",       "grpend", "updateend",   "endtask"}) &&
+         !NameHas(api, {"waitand"});
+}
+
+// The first parameter of each of these is a pointer to what it ends.
+inline bool EndsItsFirstArgument(Api api) {
+  return NameHas(api, {"free", "destroy", "unload"}) && !NameHas(api, {"queue", "nano"});
+}
+
+// Failing the end of a capture leaves either an open capture or a model that the caller does not know of.
+inline bool CanFail(const HookedCall& call) {
+  return call.returns_status() && call.api() != Api::aclmdlRICaptureEnd && call.api() != Api::rtStreamEndCapture;
 }
 
 // One run of the swept code, in which the call numbered `failing` fails.
@@ -60,10 +74,13 @@ class SweepRun {
   SweepRun(uint64_t failing, int32_t code) : failing_(failing), code_(code) {}
 
   void Handle(HookedCall& call) {
-    if (!call.returns_status() || ++calls_ != failing_) return call.Proceed();
+    if (!CanFail(call)) return call.Proceed();
+    if (++calls_ != failing_) return IsRetry(call) ? void() : call.Proceed();
     api_ = call.api();
     site_ = call.site();
-    ReleasesOrWaits(call.api()) ? FailAfterItsWork(call, code_) : call.Refuse(code_);
+    if (!ReleasesOrWaits(call.api())) return call.Refuse(code_);
+    if (EndsItsFirstArgument(call.api())) ended_ = call.arg<void*>(0);
+    FailAfterItsWork(call, code_);
   }
 
   uint64_t calls() const { return calls_; }
@@ -72,11 +89,20 @@ class SweepRun {
   const void* site() const { return site_; }
 
  private:
+  // Trying again after a free that seemed to fail is no double free. Once other work goes on, the address may be new.
+  bool IsRetry(HookedCall& call) {
+    if (ended_ == nullptr) return false;
+    const bool is_retry = call.api() == api_ && call.arg<void*>(0) == ended_;
+    if (is_retry || !ReleasesOrWaits(call.api())) ended_ = nullptr;
+    return is_retry;
+  }
+
   const uint64_t failing_;
   const int32_t code_;
   std::atomic<uint64_t> calls_ = 0;
   std::atomic<Api> api_ = Api::kCount;
   std::atomic<const void*> site_ = nullptr;
+  std::atomic<const void*> ended_ = nullptr;
 };
 
 template <typename Code>
@@ -99,7 +125,7 @@ template <typename Code>
 SweepResult SweepFailures(Code code, int32_t error = ACL_ERROR_RT_INTERNAL_ERROR) {
   internal::TestState& test = internal::TestState::Running("SweepFailures");
   const auto next_machine = [&](std::string_view circumstance) {
-    return test.ReplaceMachine(circumstance, [] { StartMachine(CurrentOptions()); });
+    return test.ReplaceMachine(circumstance, internal::StartMachineKeepingKernels);
   };
   const auto has_error = [](const std::vector<Finding>& findings) {
     return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) { return !finding.warning; });
