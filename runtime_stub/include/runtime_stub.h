@@ -57,8 +57,8 @@ ASCEND_FAKE_EXPORT inline const bool kRtResetHandled = [] {
 extern "C" {
 
 inline void rtStubTearDown() {
-  ascend_fake::internal::ValueQueues::Get().Drop(ascend_fake::internal::Family::kRt);
-  ascend_fake::internal::ValueQueues::Get().Drop(ascend_fake::internal::Family::kAcl);
+  ascend_fake::internal::DropQueuedValues(ascend_fake::internal::Family::kRt);
+  ascend_fake::internal::DropQueuedValues(ascend_fake::internal::Family::kAcl);
 }
 
 // The value is only stored: rtGetDevice always reaches its virtual.

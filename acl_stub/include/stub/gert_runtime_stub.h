@@ -8,6 +8,7 @@
 // end.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -25,6 +26,20 @@ namespace ascend_fake::internal {
 template <typename Rt, typename Acl>
 class RecorderPair {
  public:
+  // `reset_slog_stub` has no effect: logging is not faked.
+  explicit RecorderPair(bool /*reset_slog_stub*/) : RecorderPair() {}
+  RecorderPair() : RecorderPair(StubScope::OptionsForOldTests()) {}
+
+  // With no `acl`, acl* calls go on reaching the stub that they reached before.
+  explicit RecorderPair(std::unique_ptr<Rt> rt, bool /*reset_slog_stub*/ = true, std::unique_ptr<Acl> acl = nullptr)
+      : RecorderPair(StubScope::OptionsForOldTests(), std::move(rt), std::move(acl)) {}
+
+  // With exactly these options, whatever the environment says.
+  explicit RecorderPair(const MachineOptions& options) : scope_(options) { Push(new Rt, new Acl); }
+  RecorderPair(const MachineOptions& options, std::unique_ptr<Rt> rt, std::unique_ptr<Acl> acl) : scope_(options) {
+    Push(rt != nullptr ? rt.release() : new Rt, acl.release());
+  }
+
   RecorderPair(const RecorderPair&) = delete;
   RecorderPair& operator=(const RecorderPair&) = delete;
 
@@ -53,30 +68,39 @@ class RecorderPair {
   }
 
  protected:
-  RecorderPair(const MachineOptions& options, std::unique_ptr<Rt> rt, std::unique_ptr<Acl> acl)
-      : scope_(options), recorders_(new Recorders{std::move(rt), std::move(acl)}) {
-    if (recorders_->rt == nullptr) recorders_->rt = std::make_unique<Rt>();
-    if (recorders_->acl != nullptr) {
-      recorders_->rt->log_.PairWith(recorders_->acl->recorder_id());
-      recorders_->acl->log_.PairWith(recorders_->rt->recorder_id());
-      recorders_->acl->launch_log_ = &recorders_->rt->log_;
-      acl_scope_ =
-          PushStub(Family::kAcl, static_cast<ge::AclRuntimeStub*>(recorders_->acl.get()), Owned::From(recorders_));
-    }
-    rt_scope_ = PushStub(Family::kRt, static_cast<ge::RuntimeStub*>(recorders_->rt.get()), Owned::From(recorders_));
-  }
-
   ~RecorderPair() {
-    PopStub(rt_scope_);
     if (recorders_->acl != nullptr) PopStub(acl_scope_);
+    PopStub(rt_scope_);
   }
 
  private:
-  // Shared with the calls in progress.
+  // The two scopes own it together, and each lasts until the calls in progress have left its stub. It counts them
+  // itself because std::shared_ptr would add to every test's compile time.
   struct Recorders {
-    std::unique_ptr<Rt> rt;
-    std::unique_ptr<Acl> acl;
+    static void Release(void* state) {
+      auto* recorders = static_cast<Recorders*>(state);
+      if (--recorders->owners > 0) return;
+      delete recorders->acl;
+      delete recorders->rt;
+      delete recorders;
+    }
+
+    Rt* rt;
+    Acl* acl;
+    std::atomic<int> owners;
   };
+
+  void Push(Rt* rt, Acl* acl) {
+    recorders_ = new Recorders{rt, acl, acl != nullptr ? 2 : 1};
+    const Owned owner = {recorders_, Recorders::Release};
+    if (acl != nullptr) {
+      rt->log_.PairWith(acl->recorder_id());
+      acl->log_.PairWith(rt->recorder_id());
+      acl->launch_log_ = &rt->log_;
+      acl_scope_ = PushStub(Family::kAcl, static_cast<ge::AclRuntimeStub*>(acl), owner);
+    }
+    rt_scope_ = PushStub(Family::kRt, static_cast<ge::RuntimeStub*>(rt), owner);
+  }
 
   Acl& AclRecorder() const {
     if (recorders_->acl != nullptr) return *recorders_->acl;
@@ -86,7 +110,7 @@ class RecorderPair {
   }
 
   StubScope scope_;
-  const std::shared_ptr<Recorders> recorders_;
+  Recorders* recorders_ = nullptr;
   uint64_t rt_scope_ = 0;
   uint64_t acl_scope_ = 0;
 };
@@ -95,22 +119,9 @@ class RecorderPair {
 
 namespace gert {
 
-// `reset_slog_stub` is accepted and has no effect: logging is not faked.
 class GertRuntimeStub : public ascend_fake::internal::RecorderPair<RuntimeStubImpl, AclRuntimeStubImpl> {
  public:
-  GertRuntimeStub() : GertRuntimeStub(ascend_fake::internal::StubScope::OptionsForOldTests()) {}
-  explicit GertRuntimeStub(bool /*reset_slog_stub*/) : GertRuntimeStub() {}
-
-  // With no `acl`, acl* calls go on reaching the stub that they reached before.
-  explicit GertRuntimeStub(std::unique_ptr<RuntimeStubImpl> rt, bool /*reset_slog_stub*/ = true,
-                           std::unique_ptr<AclRuntimeStubImpl> acl = nullptr)
-      : RecorderPair(ascend_fake::internal::StubScope::OptionsForOldTests(), std::move(rt), std::move(acl)) {}
-
-  // With exactly these options, whatever the environment says.
-  explicit GertRuntimeStub(const ascend_fake::MachineOptions& options,
-                           std::unique_ptr<RuntimeStubImpl> rt = std::make_unique<RuntimeStubImpl>(),
-                           std::unique_ptr<AclRuntimeStubImpl> acl = std::make_unique<AclRuntimeStubImpl>())
-      : RecorderPair(options, std::move(rt), std::move(acl)) {}
+  using RecorderPair::RecorderPair;
 };
 
 }  // namespace gert

@@ -62,7 +62,8 @@ enum class View : uint8_t {
   kResourceUnuses,
 
   // Kept.
-  kKernelHandles,
+  kStubNames,
+  kBinaries,
   kCopySources,
   kAllocations,
   kSqeUpdates,
@@ -117,7 +118,7 @@ class CallLog {
   // Empties the views that are not kept and lets go of the journal. Update the kept ones first.
   void Restart() {
     const std::lock_guard<std::recursive_mutex> lock(mutex_);
-    for (size_t view = 0; view < static_cast<size_t>(View::kKernelHandles); ++view) Clear(static_cast<View>(view));
+    for (size_t view = 0; view < static_cast<size_t>(View::kStubNames); ++view) Clear(static_cast<View>(view));
     for (ViewState& state : views_) state.seen = 0;
     calls_.clear();
     attached_.clear();

@@ -2,6 +2,7 @@
 // the RTS_STUB_* macros. See "runtime_stub.h".
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -43,7 +44,19 @@ class ASCEND_FAKE_EXPORT NameScreen {
 // Defined after the strings, so that a static destructor's call cannot find them destroyed.
 ASCEND_FAKE_EXPORT inline const NameScreen kNameScreen;
 
+// How many values were ever queued.
+ASCEND_FAKE_EXPORT inline std::atomic<uint64_t> values_queued = 0;
+
+// Set with the first value, so that a file that queues none does not compile ValueQueues.
+ASCEND_FAKE_EXPORT inline std::atomic<void (*)(Family, uint64_t)> value_dropper = nullptr;
+
+// Drops one family's waiting values, except those among the first `kept` that were ever queued.
+inline void DropQueuedValues(Family family, uint64_t kept = 0) {
+  if (const auto drop = value_dropper.load()) drop(family, kept);
+}
+
 // Values that wait for a call, oldest first: one queue for a function's result, and one for each of its outputs.
+template <typename = void>
 class ASCEND_FAKE_EXPORT ValueQueues {
  public:
   static constexpr size_t kResult = SIZE_MAX;
@@ -58,22 +71,16 @@ class ASCEND_FAKE_EXPORT ValueQueues {
   template <typename F>
   void Push(Api api, size_t place, F action) {
     const std::lock_guard<std::mutex> lock(mutex_);
+    value_dropper = [](Family family, uint64_t kept) { Get().Drop(family, kept); };
     Queue* queue = Find(api, place);
     if (queue == nullptr) {
       const auto hook = [this, api, place](HookedCall& call) { Serve(api, place, call); };
       queue = &queues_.emplace_back(Queue{api, place, AddHook(api, Closure<HookedCall&>::From(hook)), {}});
     }
-    queue->values.emplace_back(pushed_++, Closure<HookedCall&>::From(std::move(action)));
+    queue->values.emplace_back(values_queued++, Closure<HookedCall&>::From(std::move(action)));
   }
 
-  // How many values were ever pushed.
-  uint64_t pushed() {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    return pushed_;
-  }
-
-  // Drops one family's values, but for the first `kept` that were ever pushed.
-  void Drop(Family family, uint64_t kept = 0) {
+  void Drop(Family family, uint64_t kept) {
     const std::lock_guard<std::mutex> lock(mutex_);
     for (auto queue = queues_.begin(); queue != queues_.end();) {
       const bool chosen = IsAcl(queue->api) == (family == Family::kAcl);
@@ -89,7 +96,7 @@ class ASCEND_FAKE_EXPORT ValueQueues {
 
  private:
   struct Value {
-    Value(uint64_t pushed_before, Closure<HookedCall&> owned) : number(pushed_before), action(owned) {}
+    Value(uint64_t queued_before, Closure<HookedCall&> owned) : number(queued_before), action(owned) {}
     Value(const Value&) = delete;
     Value& operator=(const Value&) = delete;
     ~Value() { action.release(action.state); }
@@ -123,14 +130,13 @@ class ASCEND_FAKE_EXPORT ValueQueues {
   }
 
   std::mutex mutex_;
-  uint64_t pushed_ = 0;
   std::list<Queue> queues_;
 };
 
 // A queued success lets the call do its work.
 template <typename T>
 void QueueResult(Api api, T value) {
-  ValueQueues::Get().Push(api, ValueQueues::kResult, [value](HookedCall& call) {
+  ValueQueues<>::Get().Push(api, ValueQueues<>::kResult, [value](HookedCall& call) {
     if constexpr (std::is_integral_v<T>) {
       if (call.returns_status()) {
         if (value != 0) return call.Refuse(static_cast<int32_t>(value));
@@ -173,7 +179,7 @@ void QueueOutput(Api api, R (* /*function*/)(Parameters...), std::string_view na
     const std::string_view candidate = names.substr(0, names.find_first_of(",)"));
     names.remove_prefix(candidate.size());
     if (!kFits[index] || (kCandidates > 1 && candidate != name)) continue;
-    return ValueQueues::Get().Push(api, index, [index, value](HookedCall& call) {
+    return ValueQueues<>::Get().Push(api, index, [index, value](HookedCall& call) {
       call.Proceed();
       if (T* output = call.arg<T*>(index)) *output = value;
     });
@@ -188,14 +194,14 @@ class InjectionMark {
   void ForgetLaterOnes() const {
     if (g_runtime_stub_mock != rt_name_) g_runtime_stub_mock.clear();
     if (g_acl_stub_mock != acl_name_) g_acl_stub_mock.clear();
-    ValueQueues::Get().Drop(Family::kRt, pushed_);
-    ValueQueues::Get().Drop(Family::kAcl, pushed_);
+    DropQueuedValues(Family::kRt, queued_);
+    DropQueuedValues(Family::kAcl, queued_);
   }
 
  private:
   std::string rt_name_ = g_runtime_stub_mock;
   std::string acl_name_ = g_acl_stub_mock;
-  uint64_t pushed_ = ValueQueues::Get().pushed();
+  uint64_t queued_ = values_queued;
 };
 
 }  // namespace ascend_fake::internal

@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <list>
 #include <map>
-#include <string>
-#include <utility>
+#include <string_view>
 
 #include "ascend_fake/api.h"
 #include "ascend_fake/internal/call_log.h"
@@ -19,9 +18,34 @@ class LaunchList {
  public:
   using Queue = std::list<Record*>;
 
-  struct Queues {
-    std::map<const void*, Queue> by_handle;
-    std::map<std::string, Queue> by_cpu_kernel;
+  // Every index has this one type, because each type of std::map adds to every test's compile time.
+  using Index = std::map<const void*, Queue>;
+
+  // Finds the oldest record of several queues, and takes it out of its queue.
+  class Picker {
+   public:
+    void OfferOldest(Index& index, const void* key, const uint64_t* tiling_key) {
+      const auto found = index.find(key);
+      if (found == index.end()) return;
+      Queue& queue = found->second;
+      auto match = queue.begin();
+      while (match != queue.end() && tiling_key != nullptr && (*match)->GetDevFun() != *tiling_key) ++match;
+      if (match != queue.end() && (from_ == nullptr || (*match)->GetCallNumber() < (*best_)->GetCallNumber())) {
+        from_ = &queue;
+        best_ = match;
+      }
+    }
+
+    Record* Take() {
+      if (from_ == nullptr) return nullptr;
+      Record* record = *best_;
+      from_->erase(best_);
+      return record;
+    }
+
+   private:
+    Queue* from_ = nullptr;
+    typename Queue::iterator best_;
   };
 
   static LaunchList& Of(CallLog& log) {
@@ -29,19 +53,37 @@ class LaunchList {
   }
 
   const std::list<Record>& all() const { return all_; }
-  Queues& queues(Family family) { return queues_[static_cast<int>(family)]; }
+  Index& by_handle(Family family) { return by_handle_[static_cast<int>(family)]; }
+
+  Record* PopNewestCpuLaunch(Family family, std::string_view kernel) {
+    for (auto& [name, queue] : by_name_[static_cast<int>(family)]) {
+      if (queue.empty() || static_cast<const char*>(name) != kernel) continue;
+      Record* newest = queue.back();
+      queue.pop_back();
+      return newest;
+    }
+    return nullptr;
+  }
 
   void clear() {
-    for (Queues& queues : queues_) {
-      queues.by_handle.clear();
-      queues.by_cpu_kernel.clear();
+    for (int family = 0; family < 2; ++family) {
+      by_handle_[family].clear();
+      by_name_[family].clear();
     }
     stars_tasks_.clear();
     all_.clear();
   }
 
  private:
-  static uint64_t Key(uint64_t stream_id, uint64_t task_id) { return stream_id << 32 | task_id; }
+  static const void* Key(uint64_t stream_id, uint64_t task_id) {
+    return reinterpret_cast<void*>(stream_id << 32 | task_id);
+  }
+
+  static void Append(Index& index, const void* key, Record* record) {
+    auto queue = index.find(key);
+    if (queue == index.end()) queue = index.emplace(key, Queue()).first;
+    queue->second.push_back(record);
+  }
 
   void Add(const LoggedCall& call) {
     if (call.kind() == journal::Kind::kLaunch) {
@@ -51,38 +93,39 @@ class LaunchList {
     } else if (call.api() == Api::rtLaunchSqeUpdateTask && call.kind() == journal::Kind::kOtherTask) {
       const auto& update = call.As<journal::Step>();
       const auto target = stars_tasks_.find(Key(update.word(0), update.word(1)));
-      if (target != stars_tasks_.end()) target->second->SetArgsAddr(reinterpret_cast<void*>(update.word(2)));
+      if (target != stars_tasks_.end()) target->second.back()->SetArgsAddr(reinterpret_cast<void*>(update.word(2)));
     }
   }
 
   void AddLaunch(const LoggedCall& call) {
     const auto& launch = call.As<journal::Launch>();
     Record* record = &all_.emplace_back(launch, call.stream(), call.extras);
-    const bool acl = IsAcl(call.api());
-    Queues& own = queues(acl ? Family::kAcl : Family::kRt);
+    const Family family = IsAcl(call.api()) ? Family::kAcl : Family::kRt;
+    Index& by_name = by_name_[static_cast<int>(family)];
     if (record->GetType() != Record::kNoType) {
-      own.by_cpu_kernel[kControlKey].push_back(record);
+      Append(by_name, kControlKey, record);
     } else if (launch.engine == journal::Engine::kAiCpu) {
-      own.by_cpu_kernel[launch.kernel].push_back(record);
+      Append(by_name, launch.kernel, record);
     } else {
-      own.by_handle[launch.handle].push_back(record);
+      Append(by_handle(family), launch.handle, record);
     }
-    if (acl) own.by_cpu_kernel[kAclKey].push_back(record);
+    if (family == Family::kAcl) Append(by_name, kAclKey, record);
     if (record->GetType() == RT_GNL_CTRL_TYPE_STARS_TSK_FLAG) {
-      stars_tasks_[Key(record->GetStreamId(), record->GetTaskId())] = record;
+      Append(stars_tasks_, Key(record->GetStreamId(), record->GetTaskId()), record);
     }
   }
 
   void AddOtherTask(const LoggedCall& call) {
-    const auto& task = call.As<journal::Task>();
-    if (call.api() == Api::rtMemcpyAsyncPtr) {
-      all_.emplace_back(task, call.stream(), call.As<journal::Step>().handle, Record::kNoType);
-      return;
+    const bool control = call.api() == Api::rtGeneralCtrl;
+    const void* args = nullptr;
+    if (call.kind() == journal::Kind::kCopy) {
+      args = call.As<journal::Transfer>().src;
+    } else if (!control) {
+      args = call.As<journal::Step>().handle;
     }
-    const bool copy = call.kind() == journal::Kind::kCopy;
-    all_.emplace_back(task, call.stream(), copy ? call.As<journal::Transfer>().src : nullptr,
-                      call.extras != nullptr ? call.extras->control_type : Record::kNoType);
-    queues(Family::kRt).by_cpu_kernel[kControlKey].push_back(&all_.back());
+    const uint32_t type = call.extras != nullptr ? call.extras->control_type : Record::kNoType;
+    Record* record = &all_.emplace_back(call.As<journal::Task>(), call.stream(), args, type);
+    if (control) Append(by_name_[static_cast<int>(Family::kRt)], kControlKey, record);
   }
 
   // The names by which the graph compiler's tests pop rtGeneralCtrl tasks and acl launches.
@@ -90,8 +133,9 @@ class LaunchList {
   static constexpr char kAclKey[] = "cpu_new_args_launch_with_place_holder";
 
   std::list<Record> all_;
-  Queues queues_[2];
-  std::map<uint64_t, Record*> stars_tasks_;
+  Index by_handle_[2];  // Each by Family.
+  Index by_name_[2];    // The journal's names are interned.
+  Index stars_tasks_;
 };
 
 }  // namespace ascend_fake::internal

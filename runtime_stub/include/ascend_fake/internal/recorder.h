@@ -6,15 +6,16 @@
 // A returned container lives as long as the recorder and shows the calls up to the latest query for it.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "ascend_fake/api.h"
@@ -61,17 +62,22 @@ class Recorder : public Stub {
   const std::list<ge::GeFakeLaunchArgs>& GetAllLaunchArgs() const { return Launches().all(); }
 
   // This family's AI Core launches that have not been popped, by the handle or stub function that the caller passed.
-  const std::map<const void*, gert::HandleArgsPtrList>& GetLaunchWithHandleArgs() const { return Queues().by_handle; }
+  const std::map<const void*, gert::HandleArgsPtrList>& GetLaunchWithHandleArgs() const { return ByHandle(); }
 
   // Each takes the oldest match from GetLaunchWithHandleArgs, or returns null.
-  ge::GeFakeLaunchArgs* PopLaunchArgsBy(const void* handle) { return PopOldest({handle}, nullptr); }
+  ge::GeFakeLaunchArgs* PopLaunchArgsBy(const void* handle) { return PopByHandle(handle, nullptr); }
   ge::GeFakeLaunchArgs* PopLaunchArgsBy(const void* handle, uint64_t tiling_key) {
-    return PopOldest({handle}, &tiling_key);
+    return PopByHandle(handle, &tiling_key);
   }
   ge::GeFakeLaunchArgs* PopLaunchArgsByStubFunc(const void* stub_function) { return PopLaunchArgsBy(stub_function); }
   ge::GeFakeLaunchArgs* PopLaunchArgsByStubName(const std::string& stub_name) {
     const Lock lock(log_.mutex());
-    return PopOldest(KnownKernels().by_name[stub_name], nullptr);
+    const auto& names = StubNames();
+    return Pop([&](auto& picker, auto& by_handle) {
+      for (auto it = names.lower_bound({stub_name, nullptr}); it != names.end() && it->first == stub_name; ++it) {
+        picker.OfferOldest(by_handle, it->second, nullptr);
+      }
+    });
   }
   ge::GeFakeLaunchArgs* PopLaunchArgsByBinary(const rtDevBinary_t* binary) { return PopByBinary(binary, nullptr); }
   ge::GeFakeLaunchArgs* PopLaunchArgsByBinary(const rtDevBinary_t* binary, uint64_t tiling_key) {
@@ -81,11 +87,7 @@ class Recorder : public Stub {
   // Takes the newest match, or returns null.
   ge::GeFakeLaunchArgs* PopCpuLaunchArgsByKernelName(const std::string& kernel_name) {
     const Lock lock(launch_log_->mutex());
-    auto& queue = Queues().by_cpu_kernel[kernel_name];
-    if (queue.empty()) return nullptr;
-    ge::GeFakeLaunchArgs* newest = queue.back();
-    queue.pop_back();
-    return newest;
+    return Launches().PopNewestCpuLaunch(Stub::kFamily, kernel_name);
   }
 
   // Queued copies, and blocking ones.
@@ -164,7 +166,8 @@ class Recorder : public Stub {
   // Forgets launches, copies, switches, event records and resource records. The rest stays.
   void Clear() {
     const Lock lock(log_.mutex());
-    KnownKernels();
+    StubNames();
+    Binaries();
     CopySources();
     GetAllocatedRtsMemory();
     GetLaunchSqeUpdateTaskArgs();
@@ -192,17 +195,8 @@ class Recorder : public Stub {
 
   using Kind = journal::Kind;
   using Lock = std::lock_guard<std::recursive_mutex>;
-  using Handles = std::vector<const void*>;
 
   static constexpr bool kIsAcl = Stub::kFamily == Family::kAcl;
-
-  struct Kernels {
-    void clear() { *this = {}; }
-
-    std::map<std::string, Handles> by_name;
-    std::map<const void*, Handles> by_binary_data;
-    std::map<const void*, const void*> data_of_binary;
-  };
 
   struct Streams {
     void clear() { *this = {}; }
@@ -217,55 +211,54 @@ class Recorder : public Stub {
   }
 
   auto& Launches() const { return LaunchList<ge::GeFakeLaunchArgs>::Of(*launch_log_); }
-  auto& Queues() const { return Launches().queues(Stub::kFamily); }
+  auto& ByHandle() const { return Launches().by_handle(Stub::kFamily); }
 
-  ge::GeFakeLaunchArgs* PopOldest(const Handles& handles, const uint64_t* tiling_key) {
+  template <typename Offer>
+  ge::GeFakeLaunchArgs* Pop(Offer offer) {
     const Lock lock(launch_log_->mutex());
-    auto& by_handle = Queues().by_handle;
-    gert::HandleArgsPtrList* from = nullptr;
-    gert::HandleArgsPtrList::iterator oldest;
-    for (const void* handle : handles) {
-      const auto queue = by_handle.find(handle);
-      if (queue == by_handle.end()) continue;
-      auto match = queue->second.begin();
-      while (match != queue->second.end() && tiling_key != nullptr && (*match)->GetDevFun() != *tiling_key) ++match;
-      if (match == queue->second.end()) continue;
-      if (from != nullptr && (*oldest)->GetCallNumber() < (*match)->GetCallNumber()) continue;
-      from = &queue->second;
-      oldest = match;
-    }
-    if (from == nullptr) return nullptr;
-    ge::GeFakeLaunchArgs* record = *oldest;
-    from->erase(oldest);
-    return record;
+    LaunchList<ge::GeFakeLaunchArgs>::Picker picker;
+    offer(picker, ByHandle());
+    return picker.Take();
+  }
+
+  ge::GeFakeLaunchArgs* PopByHandle(const void* handle, const uint64_t* tiling_key) {
+    return Pop([&](auto& picker, auto& by_handle) { picker.OfferOldest(by_handle, handle, tiling_key); });
   }
 
   ge::GeFakeLaunchArgs* PopByBinary(const rtDevBinary_t* binary, const uint64_t* tiling_key) {
     if (binary == nullptr) return nullptr;
     const Lock lock(log_.mutex());
-    return PopOldest(KnownKernels().by_binary_data[binary->data], tiling_key);
+    const auto& links = Binaries();
+    const auto for_each_child = [&links](const void* parent, const auto& visit) {
+      for (auto it = links.lower_bound({parent, nullptr}); it != links.end() && it->first == parent; ++it)
+        visit(it->second);
+    };
+    return Pop([&](auto& picker, auto& by_handle) {
+      const auto offer = [&](const void* handle) { picker.OfferOldest(by_handle, handle, tiling_key); };
+      for_each_child(binary->data, [&](const void* registered) {
+        offer(registered);
+        for_each_child(registered, offer);
+      });
+    });
   }
 
-  Kernels& KnownKernels() const {
-    return Update<Kernels>(View::kKernelHandles, [](Kernels& kernels, const LoggedCall& call) {
-      const auto add = [](Handles& handles, const void* handle) {
-        if (std::find(handles.rbegin(), handles.rend(), handle) == handles.rend()) handles.push_back(handle);
-      };
-      const auto name = [&](int word) {
-        const char* text = call.pointer<const char*>(word);
-        return text != nullptr ? text : "";
-      };
-      if (call.kind() != Kind::kNote) return;
-      if (call.api() == Api::rtGetFunctionByName) {
-        add(kernels.by_name[name(0)], call.pointer(1));
-      } else if (call.api() == Api::rtDevBinaryRegister || call.api() == Api::rtRegisterAllKernel) {
-        kernels.by_binary_data[call.pointer(0)].push_back(call.pointer(1));
-        kernels.data_of_binary[call.pointer(1)] = call.pointer(0);
-      } else if (call.api() == Api::rtFunctionRegister) {
-        add(kernels.by_name[name(2)], call.pointer(1));
-        const auto data = kernels.data_of_binary.find(call.pointer(0));
-        if (data != kernels.data_of_binary.end()) kernels.by_binary_data[data->second].push_back(call.pointer(1));
-      }
+  // Each name with the stub functions that it has stood for.
+  const auto& StubNames() const {
+    using Names = std::set<std::pair<std::string_view, const void*>>;
+    return Update<Names>(View::kStubNames, [](Names& names, const LoggedCall& call) {
+      const bool found = call.api() == Api::rtGetFunctionByName;
+      if (call.kind() != Kind::kNote || (!found && call.api() != Api::rtFunctionRegister)) return;
+      if (const char* name = call.pointer<const char*>(found ? 0 : 2)) names.insert({name, call.pointer(1)});
+    });
+  }
+
+  // Each binary's data with its handles, and each of those with its stub functions.
+  const auto& Binaries() const {
+    using Links = std::set<std::pair<const void*, const void*>>;
+    return Update<Links>(View::kBinaries, [](Links& links, const LoggedCall& call) {
+      const bool registers = call.api() == Api::rtDevBinaryRegister || call.api() == Api::rtRegisterAllKernel ||
+                             call.api() == Api::rtFunctionRegister;
+      if (call.kind() == Kind::kNote && registers) links.insert({call.pointer(0), call.pointer(1)});
     });
   }
 

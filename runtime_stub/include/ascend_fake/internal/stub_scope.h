@@ -59,7 +59,7 @@ class ASCEND_FAKE_EXPORT StubScope {
   // The rest of a stub's Reset().
   static void FinishReset(Family family) {
     (family == Family::kRt ? g_runtime_stub_mock : g_acl_stub_mock).clear();
-    ValueQueues::Get().Drop(family);
+    DropQueuedValues(family);
     const std::lock_guard<std::mutex> lock(mutex_);
     ForgetUnownedState();
   }
