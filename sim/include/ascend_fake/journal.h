@@ -144,8 +144,7 @@ struct Transfer : Task {
 
   // The machine's own.
   bool source_hashed;
-  uint32_t dst_generation;
-  uint32_t src_generation;
+  uint32_t source_epoch;
   uint64_t source_hash;
 };
 
@@ -172,7 +171,7 @@ struct Memory : Entry {
 struct Lifetime : Entry {
   uint32_t number;     // "stream 2" in messages.
   const void* handle;  // In kName, a buffer's base too.
-  const char* type;    // "stream", "event", "buffer" and so on.
+  const char* type;    // "stream", "event", "buffer" and so on; "machine" where a new one starts.
   const char* name;    // In kName; lives as long as the process.
 };
 

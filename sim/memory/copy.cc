@@ -1,0 +1,290 @@
+#include "sim/memory/copy.h"
+
+#include <cstring>
+
+#include "absl/hash/hash.h"
+#include "sim/checks/races.h"
+#include "sim/memory/access.h"
+#include "sim/models/hooks.h"
+#include "sim/work/failures.h"
+#include "sim/work/threads.h"
+#include "sim/work/waiting.h"
+
+namespace ascend_fake::sim {
+namespace {
+
+using journal::Transfer;
+
+// The runtime cuts a long copy into tasks of these sizes, each with an id of its own.
+constexpr uint64_t kHostCopyTaskBytes = uint64_t{64} << 20;
+constexpr uint64_t kDeviceCopyTaskBytes = uint64_t{4} << 30;
+
+// Only so that a longer copy takes longer; this is no model of the hardware.
+constexpr uint64_t kBytesPerNs = 32;
+
+uint32_t host_write_epoch = 0;
+
+// False if there is nothing to do. A lenient machine may shorten `bytes`.
+inline bool CheckCopy(const void* dst, uint64_t dst_max, const void* src, uint64_t& bytes, rtMemcpyKind_t kind) {
+  if (bytes == 0) return false;
+  if (dst == nullptr || src == nullptr) {
+    RefuseIfStrict(BadArgument(), "%s is null.", dst == nullptr ? "dst" : "src");
+    return false;
+  }
+  if (static_cast<uint32_t>(kind) >= RT_MEMCPY_RESERVED) RefuseIfStrict(BadArgument(), "This copy takes no such kind.");
+  if (bytes > dst_max) {
+    RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "The count, %d, is above destMax, %d.", bytes, dst_max);
+    bytes = dst_max;
+  }
+  return bytes != 0;
+}
+
+bool CheckSet(const void* dst, uint64_t dst_max, uint64_t& bytes) { return CheckCopy(dst, dst_max, "", bytes, {}); }
+
+void CopyNow(void* dst, const void* src, uint64_t bytes) {
+  const char* from = HostAccess(src, bytes, Mode::kRead, kSource);
+  std::memmove(HostAccess(dst, bytes, Mode::kWrite, kDestination), from, bytes);
+}
+
+void SetNow(void* dst, uint32_t value, uint64_t bytes) {
+  std::memset(HostAccess(dst, bytes, Mode::kWrite, kDestination), static_cast<uint8_t>(value), bytes);
+}
+
+void Describe(Transfer& transfer, void* dst, uint64_t dst_max, const void* src, uint64_t bytes, uint32_t value,
+              const Buffer* dst_buffer, const Buffer* src_buffer) {
+  transfer.dst = dst;
+  transfer.src = src;
+  transfer.dst_max = dst_max;
+  transfer.bytes = bytes;
+  transfer.value = value;
+  transfer.dst_kind = KindOf(dst_buffer);
+  transfer.src_kind = KindOf(src_buffer);
+  transfer.source_hashed = false;
+}
+
+uint64_t HashOf(const char* bytes, uint64_t size) { return absl::Hash<std::string_view>()({bytes, size}); }
+
+// Reports a bad end now, so that the finding does not wait for the task to run.
+inline void CheckQueuedEnd(const Transfer& transfer, Buffer* buffer, const void* address, int16_t operand) {
+  if (buffer == nullptr) return;
+  const Access access = AccessTo(*buffer, address, transfer.bytes, ActorOf(transfer, operand, operand == kDestination));
+  // A region's objection, such as that nothing is mapped yet, may be gone by then.
+  if (!buffer->live || access.end > buffer->size) return ReportBadAccess(*buffer, access);
+  NoteUse(*buffer, access.actor, Evidence::kCertain);
+}
+
+void Queue(Stream& stream, void* dst, uint64_t dst_max, const void* src, uint64_t bytes, uint32_t value,
+           Action* action) {
+  const Kind kind = src != nullptr ? Kind::kCopy : Kind::kSet;
+  Stream& admitted = Admit(stream, kind);
+  Buffer* dst_buffer = FindBuffer(dst);
+  Buffer* src_buffer = FindBuffer(src);
+  if (bytes > kHostCopyTaskBytes && src != nullptr) {
+    const bool on_device = !OnHost(KindOf(dst_buffer)) && !OnHost(KindOf(src_buffer));
+    const uint64_t tasks = (bytes - 1) / (on_device ? kDeviceCopyTaskBytes : kHostCopyTaskBytes);
+    for (uint64_t i = 0; i < std::min<uint64_t>(tasks, 0xFFFF); ++i) admitted.TakeTaskId();
+  }
+  auto& transfer = NewTask<Transfer>(admitted, kind);
+  Describe(transfer, dst, dst_max, src, bytes, value, dst_buffer, src_buffer);
+  const bool direct = !transfer.Has(journal::kRecorded);
+  if (direct && action == nullptr && transfer.src_kind == MemoryKind::kPinned) RememberSource(transfer);
+  Submit(stream, transfer, action);
+  if (!direct) return;
+  if (action == nullptr) {
+    CheckQueuedEnd(transfer, src_buffer, src, kSource);
+    CheckQueuedEnd(transfer, dst_buffer, dst, kDestination);
+  } else {
+    WillUse(transfer, src, kSource);
+    WillUse(transfer, dst, kDestination, true);
+  }
+  if (transfer.dst_kind != MemoryKind::kDevice) Watch(stream);
+}
+
+// The source is saved during the call, and the copy is queued.
+void QueueStaged(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, Stream& stream) {
+  if (!OnHost(KindAt(src)) || KindAt(dst) != MemoryKind::kDevice || stream.bound()) {
+    RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "A staged copy goes from host to device memory, on an unbound stream.");
+  }
+  if (Peek(dst, bytes) == nullptr) HostAccess(dst, bytes, Mode::kWrite, kDestination);  // Refuses before we save much.
+  auto saved = std::string(HostAccess(src, bytes, Mode::kRead, kSource), bytes);
+  QueueTransfer(stream, dst, dst_max, src, bytes, 0, Do([dst, saved = std::move(saved)](Stream& running, Task& task) {
+                  char* to = TaskAccess(running, task, dst, saved.size(), Mode::kWrite, kDestination);
+                  to != nullptr ? void(saved.copy(to, saved.size())) : FailTask(running, task, ACL_ERROR_RT_SYS_DMA);
+                }));
+}
+
+// Null if the end is bad. A direct task's bad end was reported when it was queued or when its buffer was freed.
+inline char* RunningEnd(Stream& stream, const Transfer& transfer, const void* address, int16_t operand) {
+  const bool write = operand == kDestination;
+  Buffer* buffer = FindBuffer(address);
+  if (buffer == nullptr || transfer.Has(journal::kReplayed) || buffer->region) {
+    return TaskAccess(stream, transfer, address, transfer.bytes, write ? Mode::kWrite : Mode::kRead, operand);
+  }
+  const Access access = AccessTo(*buffer, address, transfer.bytes, ActorOf(transfer, operand, write));
+  const bool reallocated = buffer->made.call > transfer.origin.call;
+  return buffer->live && access.end <= buffer->size && !reallocated ? Touch(*buffer, access, stream.clock) : nullptr;
+}
+
+}  // namespace
+
+rtMemcpyKind_t ToCopyKind(rtMemcpyKind kind) {
+  const auto number = static_cast<uint32_t>(kind);
+  if (number <= RT_MEMCPY_KIND_DEVICE_TO_DEVICE) return static_cast<rtMemcpyKind_t>(number);
+  if (number == RT_MEMCPY_KIND_DEFAULT) return RT_MEMCPY_DEFAULT;
+  if (number == RT_MEMCPY_KIND_HOST_TO_BUF_TO_DEVICE) return RT_MEMCPY_HOST_TO_DEVICE_EX;
+  return number < RT_MEMCPY_KIND_MAX && !IsAcl(core.now.origin.api) ? RT_MEMCPY_DEVICE_TO_DEVICE : RT_MEMCPY_RESERVED;
+}
+
+void AdmitBlockingTransfer() {
+  const Context& context = CurrentContext();
+  if (context.device.aborting) Refuse(ACL_ERROR_RT_DEVICE_TASK_ABORT, "The device's tasks are being aborted.");
+  if (context.open_captures > 0 && CaptureBarsBlocking(context)) {
+    RefuseIfStrict(ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT,
+                   "A capture is open, and its mode bars blocking copies and sets. End it first, or switch this thread "
+                   "to relaxed mode with aclmdlRICaptureThreadExchangeMode.");
+  }
+}
+
+bool DrainsForPageableCopy(MemoryKind dst, MemoryKind src, rtMemcpyKind_t kind, Stream& stream) {
+  const bool has_pageable_end = dst == MemoryKind::kPageable || src == MemoryKind::kPageable;
+  const bool from_host = kind == RT_MEMCPY_HOST_TO_DEVICE || kind == RT_MEMCPY_HOST_TO_DEVICE_EX;
+  const bool to_host = kind == RT_MEMCPY_DEVICE_TO_HOST || kind == RT_MEMCPY_DEVICE_TO_HOST_EX;
+  bool contradicted = false;
+  if (OnHost(dst) && OnHost(src)) {
+    if (!has_pageable_end || kind == RT_MEMCPY_HOST_TO_HOST || kind == RT_MEMCPY_DEFAULT) {
+      RefuseIfStrict(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "Both ends are host memory. Use a blocking copy.");
+    }
+    contradicted = (dst == MemoryKind::kPinned && !to_host) || (src == MemoryKind::kPinned && !from_host);
+  } else if (has_pageable_end) {
+    contradicted = kind == RT_MEMCPY_HOST_TO_HOST || (src == MemoryKind::kPageable ? to_host : from_host);
+  }
+  if (contradicted) {
+    RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID,
+                   "The kind contradicts the addresses: src is %s memory and dst is %s memory.",
+                   OnHost(src) ? "host" : "device", OnHost(dst) ? "host" : "device");
+  }
+  if (!has_pageable_end || kind == RT_MEMCPY_DEVICE_TO_DEVICE) return false;
+
+  // Old tests pass host memory as device memory, and expect a task.
+  if (Lenient() && (stream.role || (Options().run_at_once && stream.front == nullptr))) return false;
+  RequireOwnStream(stream);
+  if (stream.capturing()) RefuseParam("A copy with pageable memory cannot be captured. Use aclrtMallocHost.");
+  if (stream.context->open_captures > 0 && CaptureBarsBlocking(*stream.context)) {
+    RefuseIfStrict(ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC,
+                   "A copy with pageable memory blocks, which an open capture bars.");
+  }
+  SynchronizeStream(stream, kForever);
+  return true;
+}
+
+void JournalBlockingTransfer(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, uint32_t value,
+                             const Stream* stream) {
+  if (!Journalling()) return;
+  auto& transfer = Append<Transfer>(src != nullptr ? Kind::kCopy : Kind::kSet);
+  transfer.flags = journal::kBlocking | journal::kRan | (stream != nullptr ? stream->task_flags : 0);
+  transfer.timeline = kHostTimeline;
+  transfer.tick = core.now.origin.call;
+  transfer.stream = stream != nullptr ? stream->shown : nullptr;
+  transfer.stream_id = stream != nullptr ? stream->id : -1;
+  transfer.task_id = 0;
+  transfer.end_ns = transfer.time_ns;
+  transfer.next = nullptr;
+  transfer.subject = nullptr;
+  Describe(transfer, dst, dst_max, src, bytes, value, FindBuffer(dst), FindBuffer(src));
+}
+
+void QueueTransfer(Stream& stream, void* dst, uint64_t dst_max, const void* src, uint64_t bytes, uint32_t value,
+                   const Ref<Action>& action) {
+  Queue(stream, dst, dst_max, src, bytes, value, action.get());
+}
+
+void Copy(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, rtMemcpyKind_t kind) {
+  if (!CheckCopy(dst, dst_max, src, bytes, kind)) return;
+  AdmitBlockingTransfer();
+  if (dst != src) CopyNow(dst, src, bytes);
+  JournalBlockingTransfer(dst, dst_max, src, bytes);
+}
+
+void CopyAsync(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, rtMemcpyKind_t kind, void* stream_handle) {
+  if (!CheckCopy(dst, dst_max, src, bytes, kind)) return;
+  Stream& stream = Stream::FromHandle(stream_handle);
+  if (kind == RT_MEMCPY_HOST_TO_DEVICE_EX) return QueueStaged(dst, dst_max, src, bytes, stream);
+  const MemoryKind dst_kind = KindAt(dst);
+  const MemoryKind src_kind = KindAt(src);
+  const bool plain = std::min(dst_kind, src_kind) != MemoryKind::kPageable && !(OnHost(dst_kind) && OnHost(src_kind));
+  if (!plain) {
+    CurrentContext();
+    const Ref<Stream> keep = &stream;
+    if (DrainsForPageableCopy(dst_kind, src_kind, kind, stream)) {
+      if (dst != src) CopyNow(dst, src, bytes);
+      return JournalBlockingTransfer(dst, dst_max, src, bytes, 0, &stream);
+    }
+  }
+  if (dst == src && !Lenient()) return RequireOwnStream(stream);
+  Queue(stream, dst, dst_max, src, bytes, 0, nullptr);
+}
+
+void CopyAsyncTrustingKind(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, rtMemcpyKind_t kind,
+                           void* stream) {
+  if (!CheckCopy(dst, dst_max, src, bytes, kind)) return;
+  if (kind == RT_MEMCPY_DEFAULT)
+    RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "This call needs the direction spelled out.");
+  Queue(Stream::FromHandle(stream), dst, dst_max, src, bytes, 0, nullptr);
+}
+
+void Set(void* dst, uint64_t dst_max, uint32_t value, uint64_t bytes) {
+  if (!CheckSet(dst, dst_max, bytes)) return;
+  AdmitBlockingTransfer();
+  SetNow(dst, value, bytes);
+  JournalBlockingTransfer(dst, dst_max, nullptr, bytes, value);
+}
+
+void SetAsync(void* dst, uint64_t dst_max, uint32_t value, uint64_t bytes, void* stream_handle) {
+  if (!CheckSet(dst, dst_max, bytes)) return;
+  Stream& stream = Stream::FromHandle(stream_handle);
+  const MemoryKind kind = KindAt(dst);
+  const bool stands_for_device_memory = Lenient() && kind == MemoryKind::kPageable;
+  if (!OnHost(kind) || stands_for_device_memory) return Queue(stream, dst, dst_max, nullptr, bytes, value, nullptr);
+  RequireOwnStream(stream);
+  SetNow(dst, value, bytes);
+  JournalBlockingTransfer(dst, dst_max, nullptr, bytes, value, &stream);
+}
+
+void RememberSource(Transfer& copy) {
+  const char* source = Options().findings.Has(FindingId::kHostBufferRace) ? Peek(copy.src, copy.bytes) : nullptr;
+  copy.source_hashed = source != nullptr && copy.src_kind == MemoryKind::kPinned;
+  if (!copy.source_hashed) return;
+  copy.source_epoch = pinned_write_epoch;
+  copy.source_hash = HashOf(source, copy.bytes);
+}
+
+void ExplainChangedSource(const Stream& stream, const Transfer& copy) {
+  // The host may change it before a later call that the stream has waited for, and so may callbacks and earlier tasks.
+  const auto since_queued = [&](uint32_t epoch) { return static_cast<int32_t>(epoch - copy.source_epoch) > 0; };
+  const bool waited_for_host = !copy.Has(journal::kReplayed) && stream.clock[kHostTimeline] > copy.origin.call;
+  bool explained = waited_for_host || since_queued(host_write_epoch);
+  const Buffer& buffer = *FindBuffer(copy.src);
+  const Access read = AccessTo(buffer, copy.src, copy.bytes, ActorOf(copy, kSource));
+  buffer.shadow.ForEachSegment(read.begin, read.end, [&](const Shadow::Segment& segment) {
+    explained = explained || (segment.write.actor.tick != 0 && since_queued(segment.write_epoch));
+  });
+  if (!explained) ReportChangedSource(buffer, read);
+}
+
+void NoteHostMayHaveWritten() { host_write_epoch = ++pinned_write_epoch; }
+
+void RunTransfer(Stream& stream, Transfer& transfer) {
+  stream.time_ns += kTaskNs + std::min(transfer.bytes, kGranuleCount * kGranuleBytes) / kBytesPerNs;
+  const bool is_copy = transfer.kind == Kind::kCopy;
+  const char* from = is_copy ? RunningEnd(stream, transfer, transfer.src, kSource) : "";
+  char* to = from != nullptr ? RunningEnd(stream, transfer, transfer.dst, kDestination) : nullptr;
+  if (to == nullptr) return FailTask(stream, transfer, ACL_ERROR_RT_SYS_DMA, "An end is not all in one live buffer.");
+  if (transfer.source_hashed && FindBuffer(transfer.src) != nullptr &&
+      HashOf(from, transfer.bytes) != transfer.source_hash) {
+    ExplainChangedSource(stream, transfer);
+  }
+  is_copy ? std::memmove(to, from, transfer.bytes)
+          : std::memset(to, static_cast<uint8_t>(transfer.value), transfer.bytes);
+}
+
+}  // namespace ascend_fake::sim
