@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "absl/container/flat_hash_map.h"
 #include "sim/kernels/runtime_memory.h"
 
 namespace ascend_fake::sim {
@@ -31,6 +32,7 @@ struct Lists {
   };
 
   std::vector<Lent> lent;
+  absl::flat_hash_map<const void*, ArgumentList*> by_user_handle;
   uint64_t made = 0;
 };
 
@@ -69,6 +71,12 @@ ArgumentList& ArgumentList::Adopt() {
   return list;
 }
 
+ArgumentList& ArgumentList::FromHandle(const void* handle) {
+  const auto& by_user_handle = PerMachine<Lists>().by_user_handle;
+  const auto entry = by_user_handle.empty() ? by_user_handle.end() : by_user_handle.find(handle);
+  return entry != by_user_handle.end() ? *entry->second : Resolve<ArgumentList>(handle);
+}
+
 ArgumentList& ArgumentList::StartForThread(const Function& function) {
   ArgumentList& list = ListOfThread();
   list.StartInOwnMemory(&function);
@@ -77,11 +85,8 @@ ArgumentList& ArgumentList::StartForThread(const Function& function) {
 
 void ArgumentList::StartInUserMemory(const Function& function, const void* handle, void* memory, uint64_t size) {
   if (size == 0) Refuse(BadArgument(), "actualArgsSize is 0. Get it from aclrtKernelArgsGetMemSize.");
-  auto* list = Lookup<ArgumentList>(handle);
-  if (list == nullptr) {
-    list = &Create<ArgumentList>();
-    AdoptAs(*list, type, handle);
-  }
+  ArgumentList*& list = PerMachine<Lists>().by_user_handle[handle];
+  if (list == nullptr) list = &Create<ArgumentList>();
   list->Start(&function, static_cast<char*>(memory), std::min(size, kMaxArgumentBytes), function.info.argument_count);
 }
 

@@ -14,6 +14,7 @@ class ArgumentList : public Object {
  public:
   static inline ObjectType type{"argument list"};
   static ArgumentList& Adopt();
+  static ArgumentList& FromHandle(const void* handle);
 
   // The calling thread's one list, emptied.
   static ArgumentList& StartForThread(const Function& function);

@@ -13,7 +13,7 @@ struct VariableFillers {
 
 // `bytes` are those that the file was read from.
 void FillVariables(const ElfFile& file, std::string& bytes) {
-  for (const Variable& variable : file.variables) {
+  for (const ElfVariable& variable : file.variables) {
     const auto& fillers = PerMachine<VariableFillers>().by_name;
     const auto filler = fillers.find(variable.name);
     if (filler == fillers.end() || variable.extent.offset + variable.extent.size > file.image.size()) continue;
@@ -71,7 +71,7 @@ void Binary::Parse() {
     const KernelInfo*& winner = kernel_by_key_[*kernel.tiling_key];
     if (winner == nullptr || kernel.name < winner->name) winner = &kernel;
   }
-  for (const Variable& variable : elf_->variables) {
+  for (const ElfVariable& variable : elf_->variables) {
     if (variable.global) variables_[variable.name].extent = variable.extent;
   }
   FillVariables(*elf_, bytes_);

@@ -44,7 +44,7 @@ struct KernelInfo {
   uint64_t parameter_bytes = 0;
 };
 
-struct Variable {
+struct ElfVariable {
   std::string_view name;
   Extent extent;  // Within the device image.
   bool global;
@@ -54,7 +54,7 @@ struct Variable {
 struct ElfFile {
   std::vector<KernelInfo> kernels;  // In the order of the symbol table.
   absl::flat_hash_map<std::string, size_t> kernel_by_name;
-  std::vector<Variable> variables;
+  std::vector<ElfVariable> variables;
   std::string_view meta;
   bool sync_address_is_implicit = false;
 

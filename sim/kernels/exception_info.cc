@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/btree_map.h"
 #include "sim/kernels/requests.h"
 #include "sim/kernels/symbols.h"
@@ -39,23 +40,25 @@ bool IsFftsPlus(const Launch& launch) {
          launch.origin.api == Api::rtFftsPlusTaskLaunch || launch.origin.api == Api::rtFftsPlusTaskLaunchWithFlag;
 }
 
-}  // namespace
-
-void KeepExceptionInfo() {
-  auto& size_infos = PerMachine<SizeInfos>().by_call;
-  size_infos.emplace_hint(size_infos.end(), uint64_t{core.now.origin.call}, std::exchange(Here().exception_info, {}));
-  if (size_infos.size() > kMaxSizeInfos) size_infos.erase(size_infos.begin());
+// Host arguments have no place in device memory here, so callbacks get a copy to read. Null if there is no room.
+void* ArgumentsOnDevice(const Context& context, const Launch& launch, RuntimeBlock& copy) {
+  if (launch.device_args) return const_cast<void*>(launch.caller_args);
+  if (!context.open) return nullptr;
+  // Any thread may be running the task, whatever its own context.
+  const absl::Cleanup restore = [own = std::exchange(Here().context, context.handle)] { Here().context = own; };
+  try {
+    return copy.Address(context.device, launch.args_size, "arguments of a failed launch", launch.args());
+  } catch (const Refusal&) {
+    return nullptr;
+  }
 }
 
-BinaryCallback DescribeFailedLaunch(const Launch& launch, rtExceptionExpandInfo_t& info) {
-  Function* function = FindFunction(launch.handle);
-  Binary* binary = function != nullptr ? &function->binary : Lookup<Binary>(launch.handle);
-  void* args = launch.device_args ? const_cast<void*>(launch.caller_args)
-                                  : reinterpret_cast<void*>(journal::DeviceArgsAddress());
+void DescribeLaunch(const Launch& launch, const Function* function, Binary* binary, void* args,
+                    rtExceptionExpandInfo_t& info) {
   if (launch.engine == Engine::kAiCpu) {
     info.type = RT_EXCEPTION_AICPU;
-    info.u.aicpuInfo = {
-        function != nullptr ? function->shown : nullptr, "", launch.kernel, launch.kernel, args, launch.args_size};
+    void* handle = function != nullptr ? function->shown : nullptr;
+    info.u.aicpuInfo = {handle, "", launch.kernel, launch.kernel, args, launch.args_size};
   } else if (launch.engine == Engine::kAiCore) {
     info.type = RT_EXCEPTION_AICORE;
     rtExceptionArgsInfo_t& details = info.u.aicoreInfo.exceptionArgs;
@@ -66,7 +69,32 @@ BinaryCallback DescribeFailedLaunch(const Launch& launch, rtExceptionExpandInfo_
     info.type = RT_EXCEPTION_FFTS_PLUS;
     DescribeCoreKernel(launch, nullptr, info.u.fftsPlusInfo.exceptionArgs);
   }
-  return binary != nullptr ? BinaryCallback{binary->exception_callback, binary->exception_user_data} : BinaryCallback{};
+}
+
+}  // namespace
+
+void KeepExceptionInfo() {
+  auto& size_infos = PerMachine<SizeInfos>().by_call;
+  size_infos.emplace_hint(size_infos.end(), uint64_t{core.now.origin.call}, std::exchange(Here().exception_info, {}));
+  if (size_infos.size() > kMaxSizeInfos) size_infos.erase(size_infos.begin());
+}
+
+void ReportFailedLaunch(const Stream& stream, const Launch& launch, rtExceptionInfo_t& info,
+                        absl::FunctionRef<void()> tell) {
+  Function* function = FindFunction(launch.handle);
+  Binary* binary = function != nullptr ? &function->binary : Lookup<Binary>(launch.handle);
+  RuntimeBlock copy;
+  DescribeLaunch(launch, function, binary, ArgumentsOnDevice(*stream.context, launch, copy), info.expandInfo);
+  tell();
+  if (binary != nullptr && binary->exception_callback != nullptr) {
+    AfterCall([info, callback = binary->exception_callback, data = binary->exception_user_data]() mutable {
+      callback(&info, data);
+    });
+  }
+  AfterCall([copy, machine = core.machine]() mutable {
+    const Lock lock;
+    if (core.machine == machine) copy.Free();
+  });
 }
 
 Function& FunctionOfException(const rtExceptionExpandInfo_t& info) {

@@ -4,23 +4,12 @@
 #include <cstring>
 
 #include "sim/kernels/runtime_memory.h"
-#include "sim/memory/access.h"
-#include "sim/work/failures.h"
+#include "sim/memory/device_task.h"
 
 namespace ascend_fake::sim {
 namespace {
 
 constexpr uint64_t kStatusBytes = 64;
-
-// Null if the task has nothing to touch. Old tests invent these addresses, so only simulated memory is followed.
-char* Reach(Stream& stream, Task& task, const void* address, uint64_t size, Mode mode) {
-  const bool known = FindBuffer(address) != nullptr;
-  char* bytes = known ? TaskAccess(stream, task, address, size, mode) : nullptr;
-  if (bytes == nullptr && (known || !Lenient())) {
-    FailTask(stream, task, ACL_ERROR_RT_TS_ERROR, "The overflow status cannot be written to its output.");
-  }
-  return bytes;
-}
 
 }  // namespace
 
@@ -33,17 +22,16 @@ void ReadFloatStatus(Stream& stream, void* output, uint64_t size, bool indirect)
   const auto read = [=, area = OverflowAddress()](Stream& running, Task& task) {
     void* target = output;
     if (indirect) {
-      const char* slot = Reach(running, task, output, sizeof(target), Mode::kRead);
+      const char* slot = DeviceAccess(running, task, output, sizeof(target), Mode::kRead, kSource);
       if (slot == nullptr) return;
-      std::memcpy(static_cast<void*>(&target), slot, sizeof(target));
+      target = LoadFrom<void*>(slot);
     }
     const uint64_t count = std::min(size, kStatusBytes);
-    char* bytes = Reach(running, task, target, count, Mode::kWrite);
+    char* bytes = DeviceAccess(running, task, target, count, Mode::kWrite, kDestination);
     const char* status = Peek(area, count);
     if (bytes != nullptr && status != nullptr) std::memmove(bytes, status, count);
   };
-  WillUse(SubmitStep(stream, Kind::kOtherTask, Do(read), nullptr, {ToWord(output), size}), output, kDestination,
-          !indirect);
+  SubmitUsing(stream, Do(read), nullptr, {ToWord(output), size}, {{output, indirect ? kSource : kDestination}});
 }
 
 void ClearFloatStatus(Stream& stream) {

@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "sim/checks/findings.h"
-
 namespace ascend_fake::sim {
 namespace {
 
@@ -97,20 +95,9 @@ bool AdmitStrayPatch(const Patch& patch, uint64_t args_size, Offsets offsets) {
                    "An address at offset %d points to data at offset %d, but the arguments have only %d bytes.",
                    patch.address_offset, patch.data_offset, args_size);
   }
-  // A CPU kernel's empty input points to the very end.
-  if (uint64_t{patch.address_offset} + sizeof(void*) <= args_size && patch.data_offset <= args_size) return true;
-  if (Lenient()) return false;
-  Finding finding(FindingId::kOutOfBounds, "placeholder");
-  finding.summary = absl::StrFormat(
-      "A launch asks for the 8-byte address of offset %d to be written at offset %d of its arguments, which have only "
-      "%d bytes.",
-      patch.data_offset, patch.address_offset, args_size);
-  finding.first = {HostActor(kArgumentBlock, true), patch.address_offset, patch.address_offset + sizeof(void*)};
-  finding.rows = Row("launch", core.now.origin);
-  finding.why = "The real runtime does not check this, and writes the address all the same.";
-  finding.fix = "Make the arguments' size cover the slot and the data, or correct the offsets.";
-  Raise(std::move(finding));
-  return false;
+  // SubmitLaunch raises `out-of-bounds` for a slot outside the arguments, which old tests must be spared. An empty
+  // input points to the very end.
+  return !Lenient() || (uint64_t{patch.address_offset} + sizeof(void*) <= args_size && patch.data_offset <= args_size);
 }
 
 void FilterPatches(LaunchRequest& request, Offsets offsets) {

@@ -41,7 +41,7 @@ inline bool Fits(const Patch& patch, uint64_t args_size) {
   return uint64_t{patch.address_offset} + sizeof(void*) <= args_size && patch.data_offset < args_size;
 }
 
-// For a patch that does not fit: refuses or raises `out-of-bounds`, and says whether it can be applied all the same.
+// For a patch that does not fit: refuses it, or says whether to keep it.
 bool AdmitStrayPatch(const Patch& patch, uint64_t args_size, Offsets offsets);
 void FilterPatches(LaunchRequest& request, Offsets offsets);
 

@@ -28,7 +28,7 @@ struct OverflowAreas {
 }  // namespace
 
 char* RuntimeBlock::Address(const Device& device, uint64_t bytes, const char* name, std::string_view contents) {
-  if (buffer_ == nullptr || epoch_ != device.memory_epoch) {
+  if (!IsLive() || epoch_ != device.memory_epoch) {
     Free();
     AllocationRequest request = {std::max<uint64_t>(bytes, 1)};
     request.owned_by_caller = false;
@@ -36,17 +36,16 @@ char* RuntimeBlock::Address(const Device& device, uint64_t bytes, const char* na
     buffer_ = &Allocate(request);
     buffer_->name = name;
     std::memset(std::copy(contents.begin(), contents.end(), buffer_->bytes), 0, bytes - contents.size());
-    number_ = buffer_->number;
+    made_by_call_ = buffer_->made.call;
     epoch_ = device.memory_epoch;
   }
   return static_cast<char*>(buffer_->address());
 }
 
 void RuntimeBlock::Free() {
-  Buffer* buffer = std::exchange(buffer_, nullptr);
-  if (buffer == nullptr || !buffer->live || buffer->number != number_) return;
-  buffer->uses.clear();
-  Release(*buffer);
+  if (!IsLive()) return;
+  buffer_->uses.clear();
+  Release(*std::exchange(buffer_, nullptr));
 }
 
 void* HardwareSyncAddress() {

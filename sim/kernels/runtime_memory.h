@@ -19,8 +19,11 @@ class RuntimeBlock {
   void Free();
 
  private:
+  // A buffer's record is reused once it is freed.
+  bool IsLive() const { return buffer_ != nullptr && buffer_->live && buffer_->made.call == made_by_call_; }
+
   Buffer* buffer_ = nullptr;
-  uint32_t number_ = 0;
+  uint64_t made_by_call_ = 0;
   uint64_t epoch_ = 0;
 };
 
