@@ -87,7 +87,6 @@ void StartMachine(const MachineOptions& options) {
   sim::BeginMachine(options);
   sim::JoinMachine();
   sim::WriteLifetime(sim::Kind::kCreate, nullptr, "machine", 0, nullptr);
-  sim::WriteLifetime(sim::Kind::kCreate, nullptr, "machine", 0, nullptr);
 }
 
 void Reconfigure(const MachineOptions& options) {
