@@ -217,6 +217,11 @@ void StopCollectingFindings() {
   sim::collectors = std::max(sim::collectors - 1, 0);
 }
 
+ASCEND_FAKE_EXPORT bool IsCollectingFindings() {
+  const sim::Lock lock;
+  return sim::collectors > 0;
+}
+
 void VisitFindings(Visitor<const FindingView&> visit) {
   const auto all = [] {
     const sim::Lock lock;
