@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "sim/memory/access.h"
 #include "sim/memory/allocation.h"
 
 namespace ascend_fake::sim {
@@ -35,7 +36,8 @@ char* RuntimeBlock::Address(const Device& device, uint64_t bytes, const char* na
     request.charged = false;
     buffer_ = &Allocate(request);
     buffer_->name = name;
-    std::memset(std::copy(contents.begin(), contents.end(), buffer_->bytes), 0, bytes - contents.size());
+    std::memset(std::copy(contents.begin(), contents.end(), Peek(buffer_->address(), bytes)), 0,
+                bytes - contents.size());
     made_by_call_ = buffer_->made.call;
     epoch_ = device.memory_epoch;
   }
