@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <set>
 
-#include "sim/checks/clock.h"
+#include "sim/checks/order_index.h"
 #include "sim/core/journal_writer.h"
 
 namespace ascend_fake::sim {
@@ -25,6 +26,9 @@ struct Chunks {
   std::vector<char*> slabs;
   size_t slab_used = kSlabBytes;
   std::multiset<uint64_t> reader_starts;
+
+  // For each reader that was asked about order: how far its index has read.
+  std::map<const journal::Reader*, std::pair<journal::Reader::Position, OrderIndex>> orders;
 };
 
 Chunks& TheChunks() {
@@ -67,8 +71,9 @@ Position Attach() {
   return {chunks.last, static_cast<uint32_t>(journal_tail.cursor - BytesOf(chunks.last))};
 }
 
-void Detach(const Position& start) {
+void Detach(const journal::Reader& reader, const Position& start) {
   Chunks& chunks = TheChunks();
+  chunks.orders.erase(&reader);
   chunks.reader_starts.erase(chunks.reader_starts.find(ChunkAt(start)->sequence));
   journal_tail.has_readers = !chunks.reader_starts.empty();
   for (JournalChunk* chunk = ChunkAt(start); chunk != nullptr && !ReaderNeeds(chunks, *chunk);) {
@@ -131,7 +136,7 @@ Reader::Reader() {
 
 Reader::~Reader() {
   const sim::Lock lock;
-  sim::Detach(start_);
+  sim::Detach(*this, start_);
 }
 
 void Reader::ReadAll(internal::Visitor<const Entry&> visit) const {
@@ -146,27 +151,15 @@ void Reader::ReadNew(internal::Visitor<const Entry&> visit) {
 
 void Reader::Restart() {
   const sim::Lock lock;
-  sim::Detach(start_);
+  sim::Detach(*this, start_);
   start_ = unread_ = sim::Attach();
 }
 
 bool Reader::HappensBefore(const Task& earlier, const Task& later) const {
-  if (earlier.Has(kRecorded) || later.Has(kRecorded)) return false;
-  if (earlier.timeline == later.timeline) return earlier.tick < later.tick;
   const sim::Lock lock;
-  std::vector<const Edge*> edges;
-  sim::ReadFrom(start_, [&](const Entry& entry) {
-    if (entry.kind == Kind::kEdge) edges.push_back(&entry.As<Edge>());
-  });
-  sim::Clock before;
-  before.Raise(later.moment());
-  before.Raise({sim::kHostTimeline, later.origin.call});
-  for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
-    if (!before.Knows((*edge)->to)) continue;
-    before.Raise((*edge)->from);
-    if ((*edge)->to.timeline != sim::kHostTimeline) before.Raise({sim::kHostTimeline, (*edge)->origin.call});
-  }
-  return before.Knows(earlier.moment());
+  auto& [unread, index] = sim::TheChunks().orders.try_emplace(this, start_, sim::OrderIndex()).first->second;
+  unread = sim::ReadFrom(unread, [&order = index](const Entry& entry) { order.Add(entry); });
+  return index.HappensBefore(earlier, later);
 }
 
 }  // namespace ascend_fake::journal

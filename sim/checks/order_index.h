@@ -1,0 +1,49 @@
+// Answers happens-before questions about the journal's tasks.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "sim/core/call.h"
+
+namespace ascend_fake::sim {
+
+// A vector clock for every edge would take streams times edges of memory, so it works out one component of them, and
+// only when a question needs it. Each edge is then visited once for each stream that is asked about.
+class OrderIndex {
+ public:
+  // Entries must come in order, and outlive the index.
+  void Add(const journal::Entry& entry);
+
+  bool HappensBefore(const journal::Task& earlier, const journal::Task& later);
+
+ private:
+  // For each timeline, a value that only rises with its ticks.
+  class Steps {
+   public:
+    uint64_t At(Moment moment) const;
+    void RaiseFrom(Moment moment, uint64_t value);
+
+   private:
+    struct Step {
+      uint64_t tick;
+      uint64_t value;
+    };
+    absl::flat_hash_map<uint32_t, std::vector<Step>> by_timeline_;
+  };
+
+  // How much of one timeline each moment knows to have happened.
+  struct Component {
+    size_t edges_seen = 0;
+    Steps known;
+  };
+
+  uint64_t Known(uint32_t source, const Component& component, Moment moment) const;
+
+  std::vector<const journal::Edge*> edges_;
+  Steps calls_;  // The last host call before the one that queued a task.
+  absl::flat_hash_map<uint32_t, Component> components_;
+};
+
+}  // namespace ascend_fake::sim
