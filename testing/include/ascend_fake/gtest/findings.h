@@ -63,9 +63,9 @@ class Finding {
   uint64_t count;      // How often it happened.
   Call first;
   Call second;
-  const void* object;  // The buffer's base or the handle.
-  std::string object_name;
-  uint64_t begin;  // The bytes concerned, as offsets in the buffer.
+  const void* object;       // The buffer's base or the handle.
+  std::string object_name;  // As messages give it, such as `buffer "weights"`.
+  uint64_t begin;           // The bytes concerned, as offsets in the buffer.
   uint64_t end;
   std::string circumstance;  // Such as the call that a sweep had made fail; usually empty.
 

@@ -157,7 +157,7 @@ TaskMatcher OnStream(const M& stream) {
   bool wants_null = false;
   if constexpr (std::is_convertible_v<M, const void*>) wants_null = static_cast<const void*>(stream) == nullptr;
   const auto get = [wants_null](const Task& task) -> std::optional<void*> {
-    if (task.blocking()) return std::nullopt;
+    if (task.stream() == nullptr) return std::nullopt;
     return wants_null && task.on_default_stream() ? nullptr : task.stream();
   };
   return internal::Part<Task, void*>("stream", get, stream);

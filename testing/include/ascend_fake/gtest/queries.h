@@ -49,9 +49,9 @@ struct Index {
     }
     if (task.kind() == TaskKind::kLaunch) launches.push_back(task);
     if (task.kind() == TaskKind::kCopy) copies.push_back(task);
-    if (task.blocking()) return;
+    if (task.stream() == nullptr) return;
     tasks_on[task.stream()].push_back(task);
-    if (task.on_default_stream() && task.stream() != nullptr) tasks_on[nullptr].push_back(task);
+    if (task.on_default_stream()) tasks_on[nullptr].push_back(task);
   }
 
   const std::vector<Task>& LaunchesOf(std::string_view kernel) {
@@ -192,13 +192,15 @@ inline void WriteGraph(std::string_view path) {
 // A bool that explains itself in EXPECT_TRUE and EXPECT_FALSE.
 class Ordering {
  public:
-  enum class Order : uint8_t { kBefore, kAfter, kNone };
+  enum class Order : uint8_t { kBefore, kAfter, kSame, kNone };
 
   Ordering(const Task& a, const Task& b, Order wanted) : a_(a), b_(b) {
     if (&a.reader() != &b.reader()) throw std::logic_error("ascend_fake: tasks of two machines have no order");
     RequireRun(a);
     RequireRun(b);
-    if (a.reader().HappensBefore(a.entry(), b.entry())) {
+    if (&a.entry() == &b.entry()) {
+      order_ = Order::kSame;
+    } else if (a.reader().HappensBefore(a.entry(), b.entry())) {
       order_ = Order::kBefore;
     } else if (a.reader().HappensBefore(b.entry(), a.entry())) {
       order_ = Order::kAfter;
@@ -210,7 +212,8 @@ class Ordering {
   operator bool() const { return holds_; }
   operator ::testing::AssertionResult() const {
     if (holds_) return ::testing::AssertionSuccess();
-    constexpr const char* kVerbs[] = {"always ends before", "always starts after", "is not ordered with"};
+    constexpr const char* kVerbs[] = {"always ends before", "always starts after", "is the same task as",
+                                      "is not ordered with"};
     return ::testing::AssertionFailure() << a_ << "\n  " << kVerbs[static_cast<size_t>(order_)] << "\n" << b_;
   }
   // NOLINTEND(google-explicit-constructor)

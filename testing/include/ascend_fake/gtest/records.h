@@ -54,10 +54,11 @@ class Task {
   TaskKind kind() const { return entry_->kind; }
   uint64_t call() const { return entry_->origin.call; }  // The number that findings give the call.
   std::string_view function() const { return NameOf(entry_->origin.api); }
-  void* stream() const { return entry_->stream; }
+  void* stream() const { return entry_->stream; }  // Null if the call takes none.
   int32_t stream_id() const { return entry_->stream_id; }
   uint32_t task_id() const { return entry_->task_id; }
   bool on_default_stream() const { return (flags_ & journal::kDefaultStream) != 0; }
+  // Done during the call, as an asynchronous copy of pageable memory is too.
   bool blocking() const { return (flags_ & journal::kBlocking) != 0; }
   bool recorded() const { return (flags_ & journal::kRecorded) != 0; }  // Into a model or a captured graph.
   bool ran() const { return entry_->Has(journal::kRan); }
@@ -213,11 +214,8 @@ inline void PrintCopy(std::ostream& out, const Copy& copy) {
 
 inline std::ostream& operator<<(std::ostream& out, const Task& task) {
   out << '[' << task.function() << ", call " << task.call() << ", ";
-  if (task.blocking()) {
-    out << "blocking";
-  } else {
-    out << Describe(task.stream()) << ", task " << task.task_id();
-  }
+  if (task.stream() != nullptr) out << Describe(task.stream()) << ", ";
+  out << (task.blocking() ? "blocking" : "task " + std::to_string(task.task_id()));
   if (task.kind() == TaskKind::kLaunch) {
     internal::PrintLaunch(out << ": ", Launch(task));
   } else if (task.kind() <= TaskKind::kSet) {
