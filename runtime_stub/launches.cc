@@ -23,35 +23,43 @@ struct ConfiguredCall {
   std::array<char, kMaxBytes> args = {};
 };
 
-inline LaunchRequest StubRequest(const void* stub, uint32_t blocks) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline LaunchRequest StubRequest(const void* stub, uint32_t blocks) {
   if (blocks - 1 >= kMaxBlocks) RejectBlocks(blocks);
   LaunchRequest request = RequestFor(FunctionOfStub(stub), stub);
   request.blocks = blocks;
   return request;
 }
 
-inline LaunchRequest KeyRequest(const void* handle, uint64_t tiling_key, uint32_t blocks) {
-  LaunchRequest request;
-  SetWrappingBlocks(request, blocks);
+Binary& LookUpBinary(const void* handle) {
   if (handle == nullptr && !Options().adopt_handles) {
     Refuse(ACL_ERROR_RT_INTERNAL_ERROR, "The binary's handle is null. Permissive mode accepts this call.");
   }
-  Binary& binary = Resolve<Binary>(handle);
+  last_binary = {handle, &Resolve<Binary>(handle)};
+  return *last_binary.object;
+}
+
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline LaunchRequest KeyRequest(const void* handle, uint64_t tiling_key, uint32_t blocks) {
+  LaunchRequest request;
+  SetWrappingBlocks(request, blocks);
+  // An invented handle stops counting when the machine is reconfigured.
+  const bool cached = last_binary.key == handle && (last_binary.object->handle == handle || Options().adopt_handles);
+  Binary& binary = cached ? *last_binary.object : LookUpBinary(handle);
   request.handle = handle;
   request.tiling_key = tiling_key;
   if (tiling_key != kNoKernelKey) request.kernel = binary.KernelName(tiling_key, ACL_ERROR_RT_INTERNAL_ERROR);
   return request;
 }
 
-inline void SendWith(LaunchRequest request, const rtArgsEx_t* args, Stream& stream, const rtTaskCfgInfo_t* config) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void SendWith(LaunchRequest&& request, const rtArgsEx_t* args, Stream& stream,
+                                                  const rtTaskCfgInfo_t* config) {
   SetArguments(request, args);
   ApplyTaskConfig(request, config);
   Send(stream, request);
 }
 
 // A model's task keeps the pointer, unless its stream asks for a copy.
-inline void LaunchStub(const void* stub, uint32_t blocks, void* args, uint32_t size, const void* /*l2*/,
-                       Stream& stream) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void LaunchStub(const void* stub, uint32_t blocks, void* args, uint32_t size,
+                                                    const void* /*l2*/, Stream& stream) {
   LaunchRequest request = StubRequest(stub, blocks);
   const bool on_device =
       stream.bound() && !(stream.HasFlag(RT_STREAM_FORCE_COPY) && stream.HasFlag(RT_STREAM_PERSISTENT));
@@ -59,8 +67,8 @@ inline void LaunchStub(const void* stub, uint32_t blocks, void* args, uint32_t s
   Send(stream, request);
 }
 
-inline void LaunchFunction(Function& function, uint32_t blocks, const rtArgsEx_t* args, Stream& stream,
-                           const rtTaskCfgInfo_t* config) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void LaunchFunction(Function& function, uint32_t blocks, const rtArgsEx_t* args,
+                                                        Stream& stream, const rtTaskCfgInfo_t* config) {
   SendWith(RequestFor(function, stream, blocks), args, stream, config);
 }
 

@@ -32,7 +32,11 @@ const char* NameOrEmpty(const void* handle) {
 Function& Function::Adopt() { return Binary::Adopt().Declare(""); }
 
 Function::Function(Binary& in_binary, KernelInfo kernel)
-    : binary(in_binary), info(std::move(kernel)), name(Intern(info.name)) {
+    : binary(in_binary),
+      info(std::move(kernel)),
+      name(Intern(info.name)),
+      tiling_key(info.tiling_key.value_or(0)),
+      engine(info.type == RT_KERNEL_ATTR_TYPE_AICPU ? journal::Engine::kAiCpu : journal::Engine::kAiCore) {
   owned_by_caller = false;
 }
 
@@ -60,6 +64,8 @@ Binary& Binary::Load(std::string bytes, const BinaryOptions& options) {
 Binary::Binary(std::string bytes, const BinaryOptions& load_options)
     : options(load_options), bytes_(std::move(bytes)), devices_(options.loads_per_device ? 0 : ~uint64_t{0}) {}
 
+Binary::~Binary() { last_binary.Forget(); }
+
 void Binary::Parse() {
   try {
     elf_ = ReadElf(bytes_, DefaultType());
@@ -78,6 +84,7 @@ void Binary::Parse() {
 }
 
 void Binary::Unload() {
+  last_binary.Forget();
   ForgetHostKeys(*this);
   for (const Ref<Function>& function : functions_) {
     if (function->alive()) Unregister(*function);

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/base/attributes.h"
 #include "absl/container/flat_hash_map.h"
 #include "sim/devices/device.h"
 #include "sim/kernels/elf.h"
@@ -20,6 +21,15 @@ inline constexpr uint64_t kMaxBinaryBytes = uint64_t{1} << 30;
 
 class Binary;
 
+// Remembers one look-up, as a program launches the same kernel again and again.
+template <typename T>
+struct LastFound {
+  void Forget() { *this = {this, nullptr}; }
+
+  const void* key = this;  // No caller knows this address, so it matches nothing.
+  T* object = nullptr;
+};
+
 // Made when it is first looked up, and unregistered with its binary.
 class Function : public Object {
  public:
@@ -28,7 +38,7 @@ class Function : public Object {
 
   Function(Binary& in_binary, KernelInfo kernel);
 
-  bool on_cpu() const { return info.type == RT_KERNEL_ATTR_TYPE_AICPU; }
+  bool on_cpu() const { return engine == journal::Engine::kAiCpu; }
 
   // What its launches are called.
   const char* kernel_name() const { return *name != '\0' ? name : BorrowedName(); }
@@ -41,9 +51,11 @@ class Function : public Object {
   Binary& binary;
   const KernelInfo info;
   const char* const name;  // Interned. Empty if it was asked for by tiling key and the binary has no symbols.
+  const uint64_t tiling_key;
+  const journal::Engine engine;
 
  private:
-  const char* BorrowedName() const;
+  ABSL_ATTRIBUTE_COLD const char* BorrowedName() const;
 };
 
 struct DeviceSpan {
@@ -68,6 +80,7 @@ class Binary : public Object {
   static Binary& Load(std::string bytes, const BinaryOptions& options);
 
   Binary(std::string bytes, const BinaryOptions& options);
+  ~Binary() override;
   void Unload();
 
   // Whether it stands in for a real binary, so that every name and tiling key resolves.
@@ -130,6 +143,8 @@ class Binary : public Object {
   uint64_t last_key_ = 0;
   Function* last_keyed_ = nullptr;
 };
+
+inline LastFound<Binary> last_binary;
 
 // Resolves a handle that only the runtime checks, so null is ACL_ERROR_RT_PARAM_INVALID through ACL too.
 template <typename T>

@@ -81,6 +81,10 @@ void RejectEmptyArguments(LaunchRequest& request) {
   request.args_size = 0;
 }
 
+void RejectScheduleMode(uint32_t mode) {
+  RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "schemMode is %d, but must be 0, 1 or 2.", mode);
+}
+
 void RequireUsable(const Function& function, const Stream& stream) {
   RequireOwnStream(stream);
   RefuseIfStrict(ACL_ERROR_RT_INVALID_HANDLE,
@@ -89,7 +93,7 @@ void RequireUsable(const Function& function, const Stream& stream) {
                  Describe(function.binary), stream.context->device.id);
 }
 
-bool AdmitStrayPatch(const Patch& patch, uint64_t args_size, Offsets offsets) {
+bool AdmitStrayPatch(Patch patch, uint64_t args_size, Offsets offsets) {
   if (offsets == Offsets::kChecked && (patch.address_offset >= args_size || patch.data_offset >= args_size)) {
     RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID,
                    "An address at offset %d points to data at offset %d, but the arguments have only %d bytes.",

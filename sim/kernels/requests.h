@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/base/attributes.h"
 #include "sim/kernels/binary.h"
 #include "sim/kernels/launch.h"
 
@@ -12,22 +13,24 @@ namespace ascend_fake::sim {
 inline constexpr uint32_t kMaxBlocks = UINT16_MAX;
 inline constexpr uint64_t kNoKernelKey = UINT64_MAX;  // A tiling key that queues a task with no kernel.
 
-void RejectBlocks(uint32_t blocks);
-void RejectEmptyArguments(LaunchRequest& request);
-void RequireUsable(const Function& function, const Stream& stream);
-void KeepExceptionInfo();
+ABSL_ATTRIBUTE_COLD void RejectBlocks(uint32_t blocks);
+ABSL_ATTRIBUTE_COLD void RejectEmptyArguments(LaunchRequest& request);
+ABSL_ATTRIBUTE_COLD void RejectScheduleMode(uint32_t mode);
+ABSL_ATTRIBUTE_COLD void RequireUsable(const Function& function, const Stream& stream);
+ABSL_ATTRIBUTE_COLD void KeepExceptionInfo();
 
 // A count above kMaxBlocks is refused by the first, and cut to 16 bits by the second.
-inline void SetBlocks(LaunchRequest& request, uint32_t blocks) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void SetBlocks(LaunchRequest& request, uint32_t blocks) {
   if (blocks - 1 >= kMaxBlocks) RejectBlocks(blocks);
   request.blocks = blocks;
 }
-inline void SetWrappingBlocks(LaunchRequest& request, uint32_t blocks) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void SetWrappingBlocks(LaunchRequest& request, uint32_t blocks) {
   if (blocks == 0) RejectBlocks(blocks);
   request.blocks = blocks & kMaxBlocks;
 }
 
-inline void SetArguments(LaunchRequest& request, const void* args, uint64_t size, bool on_device) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void SetArguments(LaunchRequest& request, const void* args, uint64_t size,
+                                                      bool on_device) {
   request.args = const_cast<void*>(args);
   request.args_size = size;
   request.device_args = on_device;
@@ -42,11 +45,12 @@ inline bool Fits(const Patch& patch, uint64_t args_size) {
 }
 
 // For a patch that does not fit: refuses it, or says whether to keep it.
-bool AdmitStrayPatch(const Patch& patch, uint64_t args_size, Offsets offsets);
-void FilterPatches(LaunchRequest& request, Offsets offsets);
+ABSL_ATTRIBUTE_COLD bool AdmitStrayPatch(Patch patch, uint64_t args_size, Offsets offsets);
+ABSL_ATTRIBUTE_COLD void FilterPatches(LaunchRequest& request, Offsets offsets);
 
 // After SetArguments. `pairs` are rtHostInputInfo_t or rtPlaceHolderInfo_t.
-inline void SetPatches(LaunchRequest& request, const void* pairs, uint16_t count, Offsets offsets) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void SetPatches(LaunchRequest& request, const void* pairs, uint16_t count,
+                                                    Offsets offsets) {
   if (count == 0) return;
   request.patches = {static_cast<const Patch*>(pairs), count};
   if (pairs == nullptr) return FilterPatches(request, offsets);
@@ -55,7 +59,7 @@ inline void SetPatches(LaunchRequest& request, const void* pairs, uint16_t count
   }
 }
 
-inline void SetArguments(LaunchRequest& request, const rtArgsEx_t* args) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void SetArguments(LaunchRequest& request, const rtArgsEx_t* args) {
   if (args == nullptr) return RejectEmptyArguments(request);
   SetArguments(request, args->args, args->argsSize, args->isNoNeedH2DCopy != 0);
   if (request.device_args) return;
@@ -72,25 +76,24 @@ void SetArguments(LaunchRequest& request, const rtAicpuArgsEx_t* args);
 // Packs the values that `values` point to, as the kernel's meta records lay them out.
 void SetArgumentArray(LaunchRequest& request, const Function& function, void** values);
 
-inline void ApplyTaskConfig(LaunchRequest& request, const rtTaskCfgInfo_t* config) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void ApplyTaskConfig(LaunchRequest& request, const rtTaskCfgInfo_t* config) {
   if (config == nullptr) return;
-  if (config->schemMode > RT_SCHEM_MODE_END) {
-    RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "schemMode is %d, but must be 0, 1 or 2.", config->schemMode);
-  }
+  if (config->schemMode > RT_SCHEM_MODE_END) RejectScheduleMode(config->schemMode);
   if (config->neverTimeout == 1) request.timeout_us = kNever;
 }
 
-inline LaunchRequest RequestFor(const Function& function, const void* handle) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline LaunchRequest RequestFor(const Function& function, const void* handle) {
   LaunchRequest request;
   request.handle = handle;
   request.kernel = function.kernel_name();
-  request.tiling_key = function.info.tiling_key.value_or(0);
-  if (function.on_cpu()) request.engine = Engine::kAiCpu;
+  request.tiling_key = function.tiling_key;
+  request.engine = function.engine;
   return request;
 }
 
 // For a launch by function handle.
-inline LaunchRequest RequestFor(const Function& function, const Stream& stream, uint32_t blocks) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline LaunchRequest RequestFor(const Function& function, const Stream& stream,
+                                                             uint32_t blocks) {
   if (!function.binary.UsableOn(stream.context->device)) RequireUsable(function, stream);
   LaunchRequest request = RequestFor(function, function.shown);
   SetWrappingBlocks(request, blocks);
@@ -102,28 +105,31 @@ inline LaunchRequest RequestFor(const Function& function, const Stream& stream, 
 LaunchRequest CpuRequest(const char* name, uint32_t blocks);
 
 // Submits the launch, with the thread's rtSetExceptionExtInfo.
-inline void Send(Stream& stream, const LaunchRequest& request) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void Send(Stream& stream, const LaunchRequest& request) {
   if (Here().exception_info.infoAddr != nullptr && request.engine != Engine::kAiCpu) KeepExceptionInfo();
   SubmitLaunch(stream, request);
 }
 
 void SendWithAttributes(Stream& stream, LaunchRequest& request, const rtKernelLaunchCfg_t& config);
 
-inline void Send(Stream& stream, LaunchRequest& request, const rtKernelLaunchCfg_t* config) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void Send(Stream& stream, LaunchRequest& request,
+                                              const rtKernelLaunchCfg_t* config) {
   config == nullptr ? Send(stream, request) : SendWithAttributes(stream, request, *config);
 }
 
-inline void LaunchWithHostArguments(Function& function, uint32_t blocks, Stream& stream,
-                                    const rtKernelLaunchCfg_t* config, void* args, uint32_t size,
-                                    const void* placeholders, uint16_t placeholder_count) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void LaunchWithHostArguments(Function& function, uint32_t blocks, Stream& stream,
+                                                                 const rtKernelLaunchCfg_t* config, void* args,
+                                                                 uint32_t size, const void* placeholders,
+                                                                 uint16_t placeholder_count) {
   LaunchRequest request = RequestFor(function, stream, blocks);
   SetArguments(request, args, size, false);
   SetPatches(request, placeholders, placeholder_count, function.on_cpu() ? Offsets::kUnchecked : Offsets::kChecked);
   Send(stream, request, config);
 }
 
-inline void LaunchWithDeviceArguments(Function& function, uint32_t blocks, const void* args, uint32_t size,
-                                      const rtKernelLaunchCfg_t* config, Stream& stream) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void LaunchWithDeviceArguments(Function& function, uint32_t blocks,
+                                                                   const void* args, uint32_t size,
+                                                                   const rtKernelLaunchCfg_t* config, Stream& stream) {
   LaunchRequest request = RequestFor(function, stream, blocks);
   SetArguments(request, args, size, true);
   Send(stream, request, config);

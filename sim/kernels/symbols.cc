@@ -1,7 +1,26 @@
 #include "sim/kernels/symbols.h"
 
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+
 namespace ascend_fake::sim {
+
 namespace {
+
+struct Stubs {
+  struct Entry {
+    Function* function;
+    const char* name;
+  };
+
+  ~Stubs() { last_stub.Forget(); }
+
+  absl::flat_hash_map<const void*, Entry> by_address;
+  absl::flat_hash_map<std::string_view, const void*> by_name;
+  Function* nameless = nullptr;
+  Ref<Binary> invented;  // Holds the functions of the names that permissive mode made up a stub for.
+};
 
 struct Symbols {
   struct HostVariable {
@@ -18,14 +37,13 @@ void AddStub(Function& function, const void* stub, const char* interned_name) {
   Stubs& stubs = PerMachine<Stubs>();
   stubs.by_address[stub] = {&function, interned_name};
   stubs.by_name[interned_name] = stub;
-  stubs.last_address = stub;
-  stubs.last_function = &function;
+  last_stub.Forget();
   function.binary.host_keys.push_back(stub);
 }
 
 Function& InventedFunction(std::string_view name) {
   Stubs& stubs = PerMachine<Stubs>();
-  if (stubs.invented == nullptr) stubs.invented = &Binary::Adopt();
+  if (!stubs.invented) stubs.invented = &Binary::Adopt();
   return stubs.invented->Declare(name);
 }
 
@@ -61,8 +79,22 @@ const void* StubNamed(std::string_view name) {
   return interned;
 }
 
-Function& UnknownStub(const void* stub, int32_t code) {
-  if (Options().adopt_handles) return InventedFunction("");
+Function* FindStub(const void* stub) {
+  const auto& stubs = PerMachine<Stubs>().by_address;
+  const auto entry = stubs.find(stub);
+  return entry != stubs.end() ? entry->second.function : nullptr;
+}
+
+Function& LookUpStub(const void* stub, int32_t code) {
+  if (Function* function = FindStub(stub)) {
+    last_stub = {stub, function};
+    return *function;
+  }
+  if (Options().adopt_handles) {
+    Function*& nameless = PerMachine<Stubs>().nameless;
+    if (nameless == nullptr) nameless = &InventedFunction("");
+    return *nameless;
+  }
   if (stub == nullptr) RefuseParam("stubFunc is null. Permissive mode accepts this call.");
   Refuse(code,
          "Stub function %p is not registered on this machine. Call rtFunctionRegister first; permissive mode accepts "
@@ -112,8 +144,7 @@ DeviceSpan FindSymbol(const void* host_variable) {
 void ForgetHostKeys(const Binary& binary) {
   Stubs& stubs = PerMachine<Stubs>();
   Symbols& symbols = PerMachine<Symbols>();
-  stubs.last_address = nullptr;
-  stubs.last_function = nullptr;
+  last_stub.Forget();
   // A key may have passed to another binary since.
   for (const void* key : binary.host_keys) {
     const auto stub = stubs.by_address.find(key);
@@ -127,7 +158,6 @@ void ForgetHostKeys(const Binary& binary) {
     const auto variable = symbols.variables.find(key);
     if (variable != symbols.variables.end() && variable->second.binary == &binary) symbols.variables.erase(variable);
   }
-  if (stubs.invented == &binary) stubs.invented = nullptr;
 }
 
 }  // namespace ascend_fake::sim

@@ -587,6 +587,25 @@ TEST_F(PermissiveLaunchTest, RecordsNullAndInventedHandles) {
   EXPECT_THAT(handles, ElementsAre(0, 0, 0, 0, 0x12, 0x12, 0x12, 0x12));
 }
 
+TEST_F(PermissiveLaunchTest, ARememberedHandleOrStubEndsWithItsModeOrMachine) {
+  rtArgsEx_t args = HostArgs();
+  const auto launch = [&](void* binary) {
+    return rtKernelLaunchWithHandleV2(binary, 1, 1, &args, nullptr, nullptr, nullptr);
+  };
+  const void* stub = Stub("stub");
+  ASSERT_EQ(launch(&args), RT_ERROR_NONE);
+  Reconfigure(MachineOptions::Faithful());
+  ExpectFinding(FindingId::kInvalidHandle);
+  EXPECT_EQ(launch(&args), ACL_ERROR_RT_INVALID_HANDLE);
+
+  void* binary = Register();
+  ASSERT_EQ(launch(binary), RT_ERROR_NONE);
+  ASSERT_EQ(rtKernelLaunchWithFlag(stub, 1, &args, nullptr, nullptr, 0), RT_ERROR_NONE);
+  UseChip("Ascend910B1");
+  EXPECT_EQ(launch(binary), ACL_ERROR_RT_INVALID_HANDLE);
+  EXPECT_EQ(rtKernelLaunchWithFlag(stub, 1, &args, nullptr, nullptr, 0), ACL_ERROR_RT_INTERNAL_ERROR);
+}
+
 TEST_F(PermissiveLaunchTest, AcceptsWhatOldTestsPass) {
   const rtDevBinary_t nothing = {};
   void* binary = nullptr;
