@@ -11,6 +11,7 @@
 #include "sim/core/journal_writer.h"
 #include "sim/core/object.h"
 #include "sim/memory/allocation.h"
+#include "sim/memory/exposure.h"
 #include "sim/trace/environment_trace.h"
 #include "sim/work/threads.h"
 
@@ -86,14 +87,17 @@ void StartMachine(const MachineOptions& options) {
   sim::EndMachine();
   sim::BeginMachine(options);
   sim::JoinMachine();
+  sim::GuardExposedBuffers();
   sim::WriteLifetime(sim::Kind::kCreate, nullptr, "machine", 0, nullptr);
 }
 
 void Reconfigure(const MachineOptions& options) {
   const sim::Lock lock;
   sim::NoteFindingOptions();
+  const bool was_guarded = sim::DeviceMemoryGuarded();
   sim::ApplyOptions(options);
   sim::NoteFindingOptions();
+  if (was_guarded != sim::DeviceMemoryGuarded()) was_guarded ? sim::ExposeGuardedBuffers() : sim::GuardExposedBuffers();
 }
 
 }  // namespace ascend_fake

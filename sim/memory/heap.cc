@@ -95,6 +95,10 @@ Buffer& TakeSlot(uint64_t bytes, bool guarded) {
 }
 
 void ReturnSlot(Buffer& buffer) {
+  if (buffer.bytes == buffer.address()) {  // It may be a guarded slot that was exposed.
+    const Arena& arena = *FindArena(buffer.base);
+    buffer.bytes = arena.backing + (buffer.base - arena.base);
+  }
   const bool guarded = buffer.bytes != buffer.address();
   if (buffer.size_class >= kTrimShift && (buffer.touched || !guarded)) {
     madvise(buffer.bytes, uint64_t{1} << buffer.size_class, MADV_DONTNEED);
@@ -102,6 +106,11 @@ void ReturnSlot(Buffer& buffer) {
   SizeClass& size_class = size_classes[guarded][buffer.size_class];
   (size_class.free_count++ == 0 ? size_class.oldest_free : size_class.newest_free->next_free) = &buffer;
   size_class.newest_free = &buffer;
+}
+
+bool HeapHasGuardedSlots() {
+  return std::any_of(std::begin(size_classes[1]), std::end(size_classes[1]),
+                     [](const SizeClass& size_class) { return size_class.filling != nullptr; });
 }
 
 bool SlotStartsAsZeros(const Buffer& buffer) { return buffer.size_class >= kTrimShift || buffer.machine == 0; }

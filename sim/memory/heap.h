@@ -11,6 +11,9 @@ namespace ascend_fake::sim {
 // addresses. Refuses if the process has no address space left.
 Buffer& TakeSlot(uint64_t bytes, bool guarded);
 
+// Whether TakeSlot ever gave out a guarded slot.
+bool HeapHasGuardedSlots();
+
 // Whether a slot just taken holds only zeros.
 bool SlotStartsAsZeros(const Buffer& buffer);
 
