@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <map>
 #include <mutex>
 #include <set>
@@ -16,6 +15,7 @@
 
 #include "ascend_fake/acl_runtime_stub.h"
 #include "ascend_fake/hook.h"
+#include "ascend_fake/internal/chain.h"
 #include "ascend_fake/journal.h"
 #include "runtime_stub.h"
 
@@ -51,26 +51,27 @@ class ASCEND_FAKE_EXPORT IncludeAscendclStubHeader {
   static std::vector<T> GetSysParams(uint32_t recorder) {
     const std::lock_guard<std::recursive_mutex> lock(Store().mutex);
     std::vector<T> records;
-    for (const Stored& stored : Store().records) {
-      if (stored.recorder == recorder) records.push_back(stored.record);
+    for (const Stored* stored = Store().records.newest(); stored != nullptr; stored = stored->older) {
+      if (stored->recorder == recorder) records.push_back(stored->record);
     }
-    return records;
+    return {records.rbegin(), records.rend()};
   }
 
   static void ClearSysParams(uint32_t recorder) {
     const std::lock_guard<std::recursive_mutex> lock(Store().mutex);
-    Store().records.remove_if([recorder](const Stored& stored) { return stored.recorder == recorder; });
+    Store().records.DeleteIf([recorder](const Stored& stored) { return stored.recorder == recorder; });
   }
 
  private:
   struct Stored {
     uint32_t recorder;
     Record record;
+    Stored* older;
   };
 
   struct SysParamStore {
     std::recursive_mutex mutex;
-    std::list<Stored> records;
+    Chain<Stored> records;
   };
 
   // It outlives stubs that static destructors end.
@@ -89,7 +90,7 @@ class ASCEND_FAKE_EXPORT IncludeAscendclStubHeader {
       const uint64_t* words = entry.As<journal::Note>().words;
       const Record record = {call.api() == Api::aclrtCtxSetSysParamOpt, static_cast<aclSysParamOpt>(words[0]),
                              static_cast<int64_t>(words[1])};
-      Store().records.push_back({entry.recorder, record});
+      Store().records.Push(new Stored{entry.recorder, record, nullptr});
     });
   }
 

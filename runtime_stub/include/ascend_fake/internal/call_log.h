@@ -6,12 +6,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <list>
 #include <mutex>
 #include <utility>
 #include <vector>
 
 #include "ascend_fake/api.h"
+#include "ascend_fake/internal/chain.h"
 #include "ascend_fake/internal/launch_extras.h"
 #include "ascend_fake/internal/slot.h"
 #include "ascend_fake/journal.h"
@@ -121,7 +121,7 @@ class CallLog {
     for (size_t view = 0; view < static_cast<size_t>(View::kStubNames); ++view) Clear(static_cast<View>(view));
     for (ViewState& state : views_) state.seen = 0;
     calls_.clear();
-    attached_.clear();
+    attached_.Clear();
     reader_.Restart();
   }
 
@@ -156,7 +156,7 @@ class CallLog {
   void Expect(LaunchExtras extras) {
     const std::lock_guard<std::recursive_mutex> lock(mutex_);
     ReadJournal();
-    expected_.push_back(std::move(extras));
+    expected_.Push(new LaunchExtras(std::move(extras)));
     ++calls_with_extras_;
   }
 
@@ -164,17 +164,15 @@ class CallLog {
   void Settle() {
     const std::lock_guard<std::recursive_mutex> lock(mutex_);
     ReadJournal();
-    if (--calls_with_extras_ == 0) expected_.clear();
+    if (--calls_with_extras_ == 0) expected_.Clear();
   }
 
   const LaunchExtras* TakeExtras(const LoggedCall& call) {
     const void* args = call.kind() == journal::Kind::kLaunch ? call.As<journal::Launch>().caller_args : nullptr;
-    for (auto extras = expected_.begin(); extras != expected_.end(); ++extras) {
-      if (extras->api != call.api() || (extras->caller_args != nullptr && extras->caller_args != args)) continue;
-      attached_.splice(attached_.end(), expected_, extras);
-      return &attached_.back();
-    }
-    return nullptr;
+    LaunchExtras* taken = expected_.Take([&](const LaunchExtras& extras) {
+      return extras.api == call.api() && (extras.caller_args == nullptr || extras.caller_args == args);
+    });
+    return taken != nullptr ? attached_.Push(taken) : nullptr;
   }
 
   const Family family_;
@@ -184,8 +182,8 @@ class CallLog {
   journal::Reader reader_;
   std::vector<LoggedCall> calls_;
   int calls_with_extras_ = 0;
-  std::list<LaunchExtras> expected_;
-  std::list<LaunchExtras> attached_;
+  Chain<LaunchExtras> expected_;
+  Chain<LaunchExtras> attached_;
   ViewState views_[static_cast<size_t>(View::kCount)];
 };
 

@@ -22,6 +22,7 @@ struct LaunchExtras {
   std::string dump = {};
   uint32_t control_type = UINT32_MAX;
   journal::Patch unused_tiling = {0, 0};  // The offsets of an rtArgsEx_t whose hasTiling is 0.
+  LaunchExtras* older = nullptr;
 };
 
 // The bytes at a host or device address, or nothing: the address may be invented.
