@@ -33,6 +33,7 @@ enum class Support : uint8_t {
   kSimulated,
   kAccepted,   // Checked and stored; no host could see more.
   kChipLacks,  // The real runtime answers ACL_ERROR_RT_FEATURE_NOT_SUPPORT on these chips too.
+  kNotSimulated,
 };
 
 struct BehaviourInfo {

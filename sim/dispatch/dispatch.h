@@ -123,7 +123,12 @@ struct Dispatch {
   R (Stub::*member)(Args...);
 };
 
-// What a base class's virtual does. A function with no behaviour has a null one.
+template <typename R, typename... Args>
+R RaiseNotSimulated(Args... /*args*/) {
+  NotSimulated();
+}
+
+// What a base class's virtual does.
 template <typename R, typename... Args>
 struct Simulate {
   Simulate(Api called, uint32_t stub, const Behaviour<R(Args...)>* found)
@@ -132,7 +137,6 @@ struct Simulate {
   __attribute__((noinline)) R operator()(Args... args) const {
     const Call call(api, recorder);
     try {
-      if (behaviour == nullptr) NotSimulated();
       return behaviour->run(args...);
     } catch (...) {
       [[maybe_unused]] const int32_t code = Call::Failed();
@@ -148,14 +152,14 @@ struct Simulate {
 
 }  // namespace ascend_fake::sim
 
-// A weak reference to a row that nothing defines is null.
-#define ASCEND_FAKE_MAY_LACK_BEHAVIOUR(name)        \
-  namespace ascend_fake::sim::face {                \
-  extern __attribute__((weak)) decltype(name) name; \
+// A weak definition, which a row's behaviour replaces.
+#define ASCEND_FAKE_DEFAULT_BEHAVIOUR(name)                                                                       \
+  namespace ascend_fake::sim {                                                                                    \
+  __attribute__((weak)) decltype(face::name) face::name = {{Support::kNotSimulated, nullptr}, RaiseNotSimulated}; \
   }
 
 #define ASCEND_FAKE_DEFINE_VIRTUAL(Stub, result, name, parameters, arguments)                                          \
-  ASCEND_FAKE_MAY_LACK_BEHAVIOUR(name)                                                                                 \
+  ASCEND_FAKE_DEFAULT_BEHAVIOUR(name)                                                                                  \
   result ge::Stub::name parameters {                                                                                   \
     return ascend_fake::sim::Simulate(ascend_fake::Api::name, recorder_id(), &ascend_fake::sim::face::name) arguments; \
   }
