@@ -15,15 +15,13 @@ def _toolkit_path(path):
     return None
 
 def _public_headers(ctx, context):
-    """Maps each of this project's headers to its path in a toolkit."""
-    headers = {}
-    for header in context.headers.to_list():
-        if header.owner.workspace_name != ctx.label.workspace_name or "/_virtual_includes/" in header.path:
-            continue
-        headers[header] = _toolkit_path(header.path)
-        if not headers[header]:
-            fail("{} is public, so it has to be below a folder named one of {}".format(header.owner, _HEADER_ROOTS))
-    return headers
+    """Maps each of this project's headers to its path in a toolkit. Those below no header root are internal."""
+    return {
+        header: _toolkit_path(header.path)
+        for header in context.headers.to_list()
+        if header.owner.workspace_name == ctx.label.workspace_name and
+           "/_virtual_includes/" not in header.path and _toolkit_path(header.path)
+    }
 
 def _include_dirs(context, headers):
     """The toolkit's equivalents of the `includes` that lead to one of `headers`."""
