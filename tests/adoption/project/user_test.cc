@@ -5,6 +5,7 @@
 
 #include "acl/acl.h"
 #include "ascend_fake/gtest.h"
+#include "exe_graph/runtime/infer_shape_context.h"
 #include "faker/kernel_run_context_faker.h"
 #include "stub/gert_runtime_stub.h"
 
