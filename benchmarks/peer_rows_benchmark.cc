@@ -247,15 +247,35 @@ void FreshMachine(benchmark::State& state) {
   });
 }
 
+// The only kind of task that an SQE update may change is a model's random-number task. Returns that task's stream.
+aclrtStream NewModelWithRandomTask(Device& device) {
+  aclmdlRI model = nullptr;
+  aclrtStream stream = nullptr;
+  Require(aclmdlRIBuildBegin(&model, 0));
+  Require(aclrtCreateStreamWithConfig(&stream, 0, ACL_STREAM_PERSISTENT));
+  Require(aclmdlRIBindStream(model, stream, RT_HEAD_STREAM));
+  const aclrtRandomParaInfo zero = {0, {0}, sizeof(uint64_t), {}};
+  const aclrtRandomParaInfo one = {0, {1}, sizeof(uint64_t), {}};
+  aclrtRandomNumTaskInfo task = {};
+  task.dataType = ACL_UINT64;
+  task.randomNumFuncParaInfo.funcType = ACL_RT_RANDOM_NUM_FUNC_TYPE_UNIFORM_DIS;
+  task.randomNumFuncParaInfo.paramInfo.uniformDisInfo = {zero, one};
+  task.randomResultAddr = device.NewTensor();
+  task.randomCounterAddr = device.NewTensor();
+  task.randomSeed = task.randomNum = one;
+  Require(aclrtRandomNumAsync(&task, stream, nullptr));
+  return stream;
+}
+
 void UpdateSqeAfterManyLaunches(benchmark::State& state) {
   Device device;
+  int32_t stream_id = 0;
+  uint32_t task_id = 0;
+  Require(aclrtStreamGetId(NewModelWithRandomTask(device), &stream_id));
+  Require(aclrtGetThreadLastTaskId(&task_id));
   AddLauncher add(device, 64);
   Repeat(
       kOperations, [&] { add.LaunchByRt(); }, [&] { add.Drain(); });
-  int32_t stream_id = 0;
-  uint32_t task_id = 0;
-  Require(aclrtStreamGetId(add.stream(), &stream_id));
-  Require(aclrtGetThreadLastTaskId(&task_id));
   void* fields = device.NewTensor();
   Measure(state, device, [&] { Require(rtLaunchSqeUpdateTask(stream_id, task_id, fields, 40, add.stream())); });
 }
