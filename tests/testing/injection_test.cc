@@ -180,7 +180,7 @@ void LeaksIfTheSecondMallocFails() {
 TEST(SweepTest, NamesThePointAfterWhichSomethingLeaked) {
   ascend_fake::SweepResult result;
   EXPECT_THAT(FailuresOf([&] { result = SweepFailures(LeaksIfTheSecondMallocFails); }),
-              ElementsAre(Says("After aclrtMalloc failed (point 3 of 5", "[leak")));
+              ElementsAre(Says("After aclrtMalloc failed (point 3 of 5, ", "[leak")));
   EXPECT_EQ(result.points, 5U);
   EXPECT_THAT(result.broken,
               ElementsAre(AllOf(Field(&FailurePoint::call, 3), Field(&FailurePoint::function, "aclrtMalloc"))));
@@ -229,6 +229,17 @@ TEST_F(CleanSweepTest, FailedReleasesAndWaitsStillDoTheirWork) {
   });
   EXPECT_EQ(result.points, 7U);
   EXPECT_THAT(result.broken, IsEmpty());
+}
+
+TEST_F(CleanSweepTest, AFailedSwitchOfDeviceDoesNotSpoilTheCleanUp) {
+  const auto result = SweepFailures([] {
+    aclrtStream stream = nullptr;
+    if (aclrtSetDevice(0) != ACL_SUCCESS || aclrtCreateStream(&stream) != ACL_SUCCESS) return;
+    aclrtSetDevice(1);
+    aclrtSetDevice(0);
+    aclrtDestroyStream(stream);
+  });
+  EXPECT_EQ(result.points, 5U);
 }
 
 TEST_F(CleanSweepTest, AcceptsCodeThatThrowsItsErrors) {

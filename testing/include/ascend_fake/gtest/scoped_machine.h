@@ -30,9 +30,8 @@ class ScopedMachine {
 // Checks the test's machine as the test's end would, and starts a fresh one. Queries start again; findings,
 // expectations, stubs, mocks and faults stay.
 inline void RestartMachine(const MachineOptions& options) {
-  internal::TestState::Running("RestartMachine").ReplaceMachine("Before RestartMachine:", [&] {
-    StartMachine(options);
-  });
+  internal::TestState::Running("RestartMachine")
+      .ReplaceMachine([] { return "Before RestartMachine:"; }, [&] { StartMachine(options); });
 }
 
 }  // namespace ascend_fake

@@ -50,11 +50,13 @@ inline bool NameHas(Api api, std::initializer_list<const char*> words) {
   return std::any_of(words.begin(), words.end(), [&](const char* word) { return strcasestr(name, word) != nullptr; });
 }
 
-// A caller can do nothing more when one of these fails, so it takes effect before it reports the error.
-inline bool ReleasesOrWaits(Api api) {
-  return NameHas(api, {"free",     "destroy",  "unload",      "reset",  "synchronize", "release",  "unregister",
-                       "unmap",    "unbind",   "unsubscribe", "unlock", "close",       "finalize", "disable",
-                       "unexport", "unimport", "abort",       "grpend", "updateend",   "endtask"}) &&
+// A caller that is cleaning up can do nothing more when one of these fails, so it takes effect before it reports the
+// error.
+inline bool IsPartOfCleaningUp(Api api) {
+  return NameHas(api,
+                 {"free",   "destroy",     "unload",    "reset",   "synchronize", "release",   "unregister", "unmap",
+                  "unbind", "unsubscribe", "unlock",    "close",   "finalize",    "disable",   "unexport",   "unimport",
+                  "abort",  "grpend",      "updateend", "endtask", "setdevice",   "setcurrent"}) &&
          !NameHas(api, {"waitand"});
 }
 
@@ -78,7 +80,7 @@ class SweepRun {
     if (++calls_ != failing_) return IsRetry(call) ? void() : call.Proceed();
     api_ = call.api();
     site_ = call.site();
-    if (!ReleasesOrWaits(call.api())) return call.Refuse(code_);
+    if (!IsPartOfCleaningUp(call.api())) return call.Refuse(code_);
     if (EndsItsFirstArgument(call.api())) ended_ = call.arg<void*>(0);
     FailAfterItsWork(call, code_);
   }
@@ -86,14 +88,20 @@ class SweepRun {
   uint64_t calls() const { return calls_; }
   bool fired() const { return api_ != Api::kCount; }
   const char* function() const { return NameOf(api_); }
-  const void* site() const { return site_; }
+
+  std::string Circumstance(const std::string& point) const {
+    if (!fired()) return "In SweepFailures, in a rerun that did not reach " + point + ':';
+    std::string text = std::string("After ") + function() + " failed (" + point;
+    RenderSite(site_, [&](std::string_view site) { text.append(site.empty() ? "" : ", ").append(site); });
+    return text + "):";
+  }
 
  private:
   // Trying again after a free that seemed to fail is no double free. Once other work goes on, the address may be new.
   bool IsRetry(HookedCall& call) {
     if (ended_ == nullptr) return false;
     const bool is_retry = call.api() == api_ && call.arg<void*>(0) == ended_;
-    if (is_retry || !ReleasesOrWaits(call.api())) ended_ = nullptr;
+    if (is_retry || !IsPartOfCleaningUp(call.api())) ended_ = nullptr;
     return is_retry;
   }
 
@@ -124,28 +132,28 @@ std::shared_ptr<SweepRun> RunFailing(Code& code, uint64_t failing, int32_t error
 template <typename Code>
 SweepResult SweepFailures(Code code, int32_t error = ACL_ERROR_RT_INTERNAL_ERROR) {
   internal::TestState& test = internal::TestState::Running("SweepFailures");
-  const auto next_machine = [&](std::string_view circumstance) {
+  const auto next_machine = [&](const auto& circumstance) {
     return test.ReplaceMachine(circumstance, internal::StartMachineKeepingKernels);
   };
   const auto has_error = [](const std::vector<Finding>& findings) {
     return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) { return !finding.warning; });
   };
 
-  next_machine("Before SweepFailures, which needs fresh machines, so make what the code uses inside it:");
+  next_machine(
+      [] { return "Before SweepFailures, which needs fresh machines, so make what the code uses inside it:"; });
   const uint64_t calls = internal::RunFailing(code, 0, error)->calls();
   SweepResult result;
-  if (has_error(next_machine("In SweepFailures, with no call failing, so nothing was swept:"))) return result;
+  if (has_error(next_machine([] { return "In SweepFailures, with no call failing, so nothing was swept:"; })))
+    return result;
   if (calls == 0) ADD_FAILURE() << "SweepFailures has nothing to sweep: the code made no call that can fail.";
 
   for (uint64_t failing = 1; failing <= calls; ++failing) {
+    const std::string point = "point " + std::to_string(failing) + " of " + std::to_string(calls);
+    SCOPED_TRACE("SweepFailures, " + point);
     const auto run = internal::RunFailing(code, failing, error);
-    if (!run->fired()) {
-      next_machine("In SweepFailures, with no call failing:");
-      continue;
-    }
+    std::vector<Finding> findings = next_machine([&] { return run->Circumstance(point); });
+    if (!run->fired()) continue;
     ++result.points;
-    std::vector<Finding> findings = next_machine(std::string("After ") + run->function() + " failed (point " +
-                                                 std::to_string(failing) + " of " + std::to_string(calls) + "):");
     if (has_error(findings)) result.broken.push_back({failing, run->function(), std::move(findings)});
   }
   return result;

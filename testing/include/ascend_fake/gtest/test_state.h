@@ -146,12 +146,14 @@ class ASCEND_FAKE_EXPORT TestState {
   }
 
   // Ends the machine with the checks that end a test, and returns its findings, which still count against the test.
-  template <typename Start>
-  std::vector<Finding> ReplaceMachine(std::string_view circumstance, Start start) {
+  // `circumstance()` is called only if there are any.
+  template <typename Circumstance, typename Start>
+  std::vector<Finding> ReplaceMachine(Circumstance circumstance, Start start) {
     RunPendingWork();
     ReportLeaks();
     std::vector<Finding> found;
-    AppendMachineFindings(found, circumstance);
+    AppendMachineFindings(found);
+    for (Finding& finding : found) finding.circumstance = circumstance();
     start();
     const std::lock_guard<std::mutex> lock(mutex_);
     earlier_findings_.insert(earlier_findings_.end(), found.begin(), found.end());
