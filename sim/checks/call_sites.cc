@@ -16,6 +16,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "sim/core/call.h"
@@ -61,10 +62,10 @@ std::string OutputOf(std::vector<std::string> command) {
 }
 
 // "ns::Load(int, char const*) [clone .cold]" becomes "ns::Load()".
-std::string WithoutParameters(std::string_view function) {
-  if (function == "??") return {};
-  while (absl::ConsumePrefix(&function, "(anonymous namespace)::")) {
-  }
+std::string WithoutParameters(std::string_view demangled) {
+  if (demangled == "??") return {};
+  const std::string shortened = absl::StrReplaceAll(demangled, {{"(anonymous namespace)::", ""}});
+  std::string_view function = shortened;
   int depth = 0;
   for (size_t i = function.rfind(')'); i != std::string_view::npos; --i) {
     depth += function[i] == ')' ? 1 : function[i] == '(' ? -1 : 0;
@@ -121,6 +122,7 @@ void Locate(Locations& wanted) {
 
 std::string Styled(const Location& location, SiteStyle style) {
   if (style == SiteStyle::kHeading) return location.place.empty() ? "" : location.place + ": ";
+  if (style == SiteStyle::kPlace) return location.place.empty() ? "" : ", " + location.place;
   const char* joint = location.function.empty() ? "" : location.place.empty() ? "in " : " in ";
   const std::string text = absl::StrCat(location.place, joint, location.function);
   return style == SiteStyle::kAside && !text.empty() ? ", " + text : text;

@@ -9,6 +9,7 @@ namespace ascend_fake::sim {
 enum class SiteStyle : char {
   kHeading = 'h',  // "loader.cc:88: "
   kAside = 'a',    // ", loader.cc:88 in Load()"
+  kPlace = 'p',    // ", loader.cc:88"
   kBare = 'b',     // "loader.cc:88 in Load()"
 };
 

@@ -80,7 +80,8 @@ std::string Tag(const Finding& finding) {
 }
 
 std::string Draft(const Finding& finding) {
-  const Actor& latest = finding.second.actor.origin.call != 0 ? finding.second.actor : finding.first.actor;
+  const Actor& latest =
+      finding.second.actor.origin.call > finding.first.actor.origin.call ? finding.second.actor : finding.first.actor;
   std::string draft =
       absl::StrCat(SiteMark(latest.origin.site, SiteStyle::kHeading), finding.warning ? "warning " : "error ",
                    Tag(finding), "\n", Capitalised(finding.summary), "\n\n", finding.rows);
@@ -170,7 +171,7 @@ std::string Row(std::string_view role, const Origin& origin, std::string_view mo
 }
 
 std::string Mention(const Origin& origin) {
-  return absl::StrCat("call ", uint64_t{origin.call}, SiteMark(origin.site, SiteStyle::kAside));
+  return absl::StrCat("call ", uint64_t{origin.call}, SiteMark(origin.site, SiteStyle::kPlace));
 }
 
 std::string Who(const Actor& actor) { return actor.timeline == 0 ? "the host" : DescribeHandle(actor.stream); }

@@ -153,9 +153,10 @@ struct Simulate {
 }  // namespace ascend_fake::sim
 
 // A weak definition, which a row's behaviour replaces.
-#define ASCEND_FAKE_DEFAULT_BEHAVIOUR(name)                                                                       \
-  namespace ascend_fake::sim {                                                                                    \
-  __attribute__((weak)) decltype(face::name) face::name = {{Support::kNotSimulated, nullptr}, RaiseNotSimulated}; \
+#define ASCEND_FAKE_DEFAULT_BEHAVIOUR(name)                                                                           \
+  namespace ascend_fake::sim {                                                                                        \
+  extern                                                                                                              \
+      __attribute__((weak)) decltype(face::name) face::name = {{Support::kNotSimulated, nullptr}, RaiseNotSimulated}; \
   }
 
 #define ASCEND_FAKE_DEFINE_VIRTUAL(Stub, result, name, parameters, arguments)                                          \

@@ -55,11 +55,11 @@ void EndBuffer(Buffers& buffers, Buffer& buffer) {
   if (from_heap) ReturnSlot(buffer);
 }
 
-// Work that a failed context will never finish is no reason to keep memory.
+// Work that will never finish, after a failure or a deadlock, is no reason to keep memory.
 bool Unfinished(const Actor& actor) {
   if (actor.timeline == kHostTimeline || Host().clock.Knows(actor.moment())) return false;
   const Stream* stream = StreamsByTimeline()[actor.timeline];
-  return stream == nullptr || stream->context->sticky_error == 0;
+  return stream == nullptr || (stream->context->sticky_error == 0 && stream->deadlocked_at != stream->done);
 }
 
 void ReportFreeInUse(const Buffer& buffer, const Access& use, bool certain) {

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "absl/hash/hash.h"
-#include "sim/checks/races.h"
 #include "sim/memory/access.h"
 #include "sim/models/hooks.h"
 #include "sim/work/failures.h"
@@ -21,8 +19,6 @@ constexpr uint64_t kDeviceCopyTaskBytes = uint64_t{4} << 30;
 
 // Only so that a longer copy takes longer; this is no model of the hardware.
 constexpr uint64_t kBytesPerNs = 32;
-
-uint32_t host_write_epoch = 0;
 
 // False if there is nothing to do. A lenient machine may shorten `bytes`.
 inline bool CheckCopy(const void* dst, uint64_t dst_max, const void* src, uint64_t& bytes, rtMemcpyKind_t kind) {
@@ -61,8 +57,6 @@ void Describe(Transfer& transfer, void* dst, uint64_t dst_max, const void* src, 
   transfer.src_kind = KindOf(src_buffer);
   transfer.source_hashed = false;
 }
-
-uint64_t HashOf(const char* bytes, uint64_t size) { return absl::Hash<std::string_view>()({bytes, size}); }
 
 // Reports a bad end now, so that the finding does not wait for the task to run.
 inline void CheckQueuedEnd(const Transfer& transfer, Buffer* buffer, const void* address, int16_t operand) {
@@ -250,39 +244,13 @@ void SetAsync(void* dst, uint64_t dst_max, uint32_t value, uint64_t bytes, void*
   JournalBlockingTransfer(dst, dst_max, nullptr, bytes, value, &stream);
 }
 
-void RememberSource(Transfer& copy) {
-  const char* source = Options().findings.Has(FindingId::kHostBufferRace) ? Peek(copy.src, copy.bytes) : nullptr;
-  copy.source_hashed = source != nullptr && copy.src_kind == MemoryKind::kPinned;
-  if (!copy.source_hashed) return;
-  copy.source_epoch = pinned_write_epoch;
-  copy.source_hash = HashOf(source, copy.bytes);
-}
-
-void ExplainChangedSource(const Stream& stream, const Transfer& copy) {
-  // The host may change it before a later call that the stream has waited for, and so may callbacks and earlier tasks.
-  const auto since_queued = [&](uint32_t epoch) { return static_cast<int32_t>(epoch - copy.source_epoch) > 0; };
-  const bool waited_for_host = !copy.Has(journal::kReplayed) && stream.clock[kHostTimeline] > copy.origin.call;
-  bool explained = waited_for_host || since_queued(host_write_epoch);
-  const Buffer& buffer = *FindBuffer(copy.src);
-  const Access read = AccessTo(buffer, copy.src, copy.bytes, ActorOf(copy, kSource));
-  buffer.shadow.ForEachSegment(read.begin, read.end, [&](const Shadow::Segment& segment) {
-    explained = explained || (segment.write.actor.tick != 0 && since_queued(segment.write_epoch));
-  });
-  if (!explained) ReportChangedSource(buffer, read);
-}
-
-void NoteHostMayHaveWritten() { host_write_epoch = ++pinned_write_epoch; }
-
 void RunTransfer(Stream& stream, Transfer& transfer) {
   stream.time_ns += kTaskNs + std::min(transfer.bytes, kGranuleCount * kGranuleBytes) / kBytesPerNs;
   const bool is_copy = transfer.kind == Kind::kCopy;
   const char* from = is_copy ? RunningEnd(stream, transfer, transfer.src, kSource) : "";
   char* to = from != nullptr ? RunningEnd(stream, transfer, transfer.dst, kDestination) : nullptr;
   if (to == nullptr) return FailTask(stream, transfer, ACL_ERROR_RT_SYS_DMA, "An end is not all in one live buffer.");
-  if (transfer.source_hashed && FindBuffer(transfer.src) != nullptr &&
-      HashOf(from, transfer.bytes) != transfer.source_hash) {
-    ExplainChangedSource(stream, transfer);
-  }
+  if (transfer.source_hashed) CheckSource(transfer, stream.clock);
   is_copy ? std::memmove(to, from, transfer.bytes)
           : std::memset(to, static_cast<uint8_t>(transfer.value), transfer.bytes);
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "sim/checks/pinned_source.h"
 #include "sim/memory/buffer.h"
 #include "sim/work/stream.h"
 
@@ -36,15 +37,6 @@ void JournalBlockingTransfer(void* dst, uint64_t dst_max, const void* src, uint6
 // Queues what the journal shows as a copy, or as a set if `src` is null. With an action, that does the work.
 void QueueTransfer(Stream& stream, void* dst, uint64_t dst_max, const void* src, uint64_t bytes, uint32_t value = 0,
                    const Ref<Action>& action = {});
-
-// Remembers what a pinned source holds now, so that running the copy can tell whether the host has changed it.
-void RememberSource(journal::Transfer& copy);
-
-// The source differs from what was remembered: raises `host-buffer-race` unless something may rightly have changed it.
-void ExplainChangedSource(const Stream& stream, const journal::Transfer& copy);
-
-// The host ran code that a stream waited for, and that may rightly have filled pinned memory.
-void NoteHostMayHaveWritten();
 
 void RunTransfer(Stream& stream, journal::Transfer& transfer);
 

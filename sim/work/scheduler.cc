@@ -234,6 +234,7 @@ void HostFollows(const Stamp& stamp) {
   host.clock.Join(stamp.clock);
   ++host.version;
   WriteEdge(stamp.moment, HostNow(), core.now.origin);
+  CheckSourcesOfFinishedCopies(host.clock);
 }
 
 void HostFollows(Stream& stream) {
@@ -245,6 +246,7 @@ void HostFollows(Stream& stream) {
   // What the host has just learned is no news to this stream.
   if (stream.host_version == host.version++) stream.host_version = host.version;
   WriteEdge(done, HostNow(), core.now.origin);
+  CheckSourcesOfFinishedCopies(host.clock);
 }
 
 void ShareHostKnowledge(Stream& stream) {
