@@ -88,7 +88,9 @@ SAME_AS(aclmdlRICaptureTaskGrpBegin, rtsStreamBeginTaskGrp);
 SAME_AS(aclmdlRICaptureTaskGrpEnd, rtsStreamEndTaskGrp);
 SAME_AS(aclmdlRICaptureTaskUpdateBegin, rtsStreamBeginTaskUpdate);
 SAME_AS(aclmdlRICaptureTaskUpdateEnd, rtsStreamEndTaskUpdate);
-SAME_AS(aclrtTaskUpdateAsync, rtsLaunchUpdateTask);
+SIMULATE(aclrtTaskUpdateAsync, [](void* owner, uint32_t task_id, rtTaskUpdateCfg_t& update, void* stream) {
+  return face::rtsLaunchUpdateTask(owner, task_id, stream, &update);
+});
 
 SIMULATE(aclmdlRICondHandleCreate, [](Model& model, uint32_t default_value, uint32_t flag, void*& condition) {
   condition = CreateCondition(model, default_value, flag).handle;

@@ -29,7 +29,7 @@ void RefuseRetired(const char* successor) {
 void SetDebugged(bool was, bool wanted, const Object& subject) {
   if (was != wanted) return;
   RefuseIfStrict(wanted ? ACL_ERROR_RT_DEBUG_REGISTER_FAIL : ACL_ERROR_RT_DEBUG_UNREGISTER_FAIL, "%s is %s.",
-                 Describe(subject), wanted ? "registered already" : "not registered");
+                 Capitalised(Describe(subject)), wanted ? "registered already" : "not registered");
 }
 
 // Turning overflow checks on or off is a task, which callers know by its ids. It returns the stream's and the task's.
@@ -39,7 +39,8 @@ std::pair<uint32_t, uint32_t> SubmitDebugTask(Stream& stream, const Object& subj
 }
 
 std::pair<uint32_t, uint32_t> Debug(Model& model, bool wanted) {
-  if (model.captured) Refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s was captured, not built.", Describe(model));
+  if (model.captured)
+    Refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s was captured, not built.", Capitalised(Describe(model)));
   RequireOwnModel(model);
   SetDebugged(model.debugged, wanted, model);
   model.debugged = wanted;
@@ -50,7 +51,7 @@ std::pair<uint32_t, uint32_t> Debug(Model& model, bool wanted) {
 }
 
 std::pair<uint32_t, uint32_t> Debug(Stream& stream, bool wanted) {
-  if (stream.capturing()) Refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s is capturing.", Describe(stream));
+  if (stream.capturing()) Refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s is capturing.", Capitalised(Describe(stream)));
   RequireOwnStream(stream);
   auto& handles = PerMachine<DebuggedStreams>().handles;
   SetDebugged(handles.contains(stream.handle), wanted, stream);
@@ -82,7 +83,7 @@ SIMULATE(rtsModelBindStream, [](Model& model, Given<Stream> stream, uint32_t fla
   }
   if (!stream->HasFlag(RT_STREAM_PERSISTENT)) {
     RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "%s is not persistent. Create it with ACL_STREAM_PERSISTENT.",
-                   Describe(stream.object));
+                   Capitalised(Describe(stream.object)));
   }
   BindStream(model, stream, flag == RT_MODEL_STREAM_FLAG_HEAD);
 });

@@ -61,7 +61,8 @@ Capturing* CapturingOf(const Stream& stream) {
 
 Capturing& RequireCapturing(const Stream& stream) {
   if (!stream.capturing()) {
-    Refuse(ACL_ERROR_RT_STREAM_NOT_CAPTURED, "%s is not capturing. Call aclmdlRICaptureBegin first.", Describe(stream));
+    Refuse(ACL_ERROR_RT_STREAM_NOT_CAPTURED, "%s is not capturing. Call aclmdlRICaptureBegin first.",
+           Capitalised(Describe(stream)));
   }
   return *CapturingOf(stream);
 }
@@ -83,9 +84,10 @@ std::string NotAKernel(const Stream& stream) {
 Stream& Capturing::Admit(Stream& given, Kind kind) {
   if (open_group ? kind != Kind::kLaunch : origin().open_groups != 0) {
     const int32_t code = open_group ? ACL_ERROR_RT_TASK_TYPE_NOT_SUPPORT : ACL_ERROR_STREAM_TASK_GROUP_INTR;
-    const std::string reason =
-        open_group ? NotAKernel(given)
-                   : absl::StrFormat("%s gets a task while another stream has a task group open.", Describe(given));
+    const std::string reason = open_group
+                                   ? NotAKernel(given)
+                                   : absl::StrFormat("%s gets a task while another stream has a task group open.",
+                                                     Capitalised(Describe(given)));
     SpoilGroup(*this, code, reason);
     ThrowRefusal(code, reason);
   }
@@ -108,18 +110,20 @@ void CheckMode(uint32_t mode) {
 // `default_code` is the refusal of the default stream.
 void RequireCapturable(const Stream& stream, int32_t default_code) {
   if (stream.HasFlag(RT_STREAM_AICPU | RT_STREAM_CP_PROCESS_USE | RT_STREAM_FORBIDDEN_DEFAULT)) {
-    Refuse(ACL_ERROR_RT_INTERNAL_ERROR, "%s has flags %#x, which rule out capture.", Describe(stream), stream.flags);
+    Refuse(ACL_ERROR_RT_INTERNAL_ERROR, "%s has flags %#x, which rule out capture.", Capitalised(Describe(stream)),
+           stream.flags);
   }
   RequireOwnStream(stream);
   if (stream.bound()) {
     Refuse(ACL_ERROR_RT_STREAM_MODEL, "%s is bound to a model, so it cannot capture. Unbind it first.",
-           Describe(stream));
+           Capitalised(Describe(stream)));
   }
   if (&stream == stream.context->default_stream) {
     Refuse(default_code, "The default stream cannot capture. Use a stream from aclrtCreateStream.");
   }
   RequireNotCapturing(stream);
-  if (stream.role) Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s is updating a task group.", Describe(stream));
+  if (stream.role)
+    Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s is updating a task group.", Capitalised(Describe(stream)));
 }
 
 Stream& CreateHiddenTwin(const Stream& stream) {
@@ -156,7 +160,7 @@ void RequireJoined(const Capturing& origin) {
   if (branch == nullptr || leads_back) return;
   Refuse(ACL_ERROR_RT_STREAM_UNJOINED,
          "%s joined the capture but does not lead back. End it with a record that %s waits for.",
-         Describe(*branch->stream), Describe(*origin.stream));
+         Capitalised(Describe(*branch->stream)), Describe(*origin.stream));
 }
 
 void RequireComplete(const Capturing& origin) {
@@ -167,7 +171,7 @@ void RequireComplete(const Capturing& origin) {
   for (const Ref<Model>& body : origin.model().bodies) {
     if (body->state == Model::State::kReady) continue;
     Refuse(ACL_ERROR_RT_SUB_ACLGRAPH_IS_CAPTURING, "%s, the body of a conditional task, has no finished capture.",
-           Describe(*body));
+           Capitalised(Describe(*body)));
   }
   if (origin.open_groups != 0) {
     Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "A task group is open. Call aclmdlRICaptureTaskGrpEnd first.");
@@ -198,8 +202,8 @@ void WaitInCapture(Event& event, Stream& stream, uint32_t timeout_s) {
   }
   const Capturing& role = *CapturingOf(stream);
   if (&role.model() != &model) {
-    const std::string reason =
-        absl::StrFormat("%s waits for %s, which belongs to another capture.", Describe(stream), Describe(event));
+    const std::string reason = absl::StrFormat("%s waits for %s, which belongs to another capture.",
+                                               Capitalised(Describe(stream)), Describe(event));
     Invalidate(model, reason);
     Invalidate(role.model(), reason);
     ThrowRefusal(ACL_ERROR_STREAM_CAPTURE_CONFLICT, reason);
@@ -226,10 +230,10 @@ void TakeExternal(Event& event, Stream& stream, Kind kind, uint32_t timeout_s) {
 
 // Whether the event lacks the hardware flag that a bound stream needs, which only a lenient machine lets pass.
 bool LacksFlagForModel(const Event& event, const Stream& stream) {
-  if (!stream.bound() || (!event.ex && event.flags != 0)) return false;
+  if (!stream.bound() || (!event.ex && event.flags != RT_EVENT_DEFAULT)) return false;
   RefuseIfStrict(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                  "%s is bound to a model, so %s must come from aclrtCreateEventWithFlag with ACL_EVENT_SYNC.",
-                 Describe(stream), Describe(event));
+                 Capitalised(Describe(stream)), Describe(event));
   return true;
 }
 
@@ -239,7 +243,7 @@ bool CaptureFollows(const Event& event, const Stream& stream) {
   if (!event.ex) {
     RefuseIfStrict(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                    "%s is capturing, so %s must come from aclrtCreateEventExWithFlag or have ACL_EVENT_EXTERNAL.",
-                   Describe(stream), Describe(event));
+                   Capitalised(Describe(stream)), Describe(event));
   }
   return true;
 }
@@ -250,11 +254,12 @@ void BeginCapture(Stream& stream, uint32_t mode, Model* body) {
   if (ThisChip().Is("Ascend910") || ThisChip().Is("Ascend310B")) RefuseOnThisChip();
   CheckMode(mode);
   if (body != nullptr && body->parent == nullptr) {
-    RefuseParam("%s is not the body of a conditional task. Pass one that aclmdlRIAddCondTask gave.", Describe(*body));
+    RefuseParam("%s is not the body of a conditional task. Pass one that aclmdlRIAddCondTask gave.",
+                Capitalised(Describe(*body)));
   }
   RequireCapturable(stream, ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
   if (body != nullptr && body->state != Model::State::kBuilding) {
-    Refuse(ACL_ERROR_RT_MODEL_CAPTURED, "%s has been captured into already.", Describe(*body));
+    Refuse(ACL_ERROR_RT_MODEL_CAPTURED, "%s has been captured into already.", Capitalised(Describe(*body)));
   }
   Stream& hidden = CreateHiddenTwin(stream);
   Model& model = body != nullptr ? *body : CreateModel(true);
@@ -283,7 +288,7 @@ void EndCapture(Stream& stream, void** graph) {
   if (graph != nullptr && model.parent == nullptr) *graph = nullptr;
   if (role.get() != &role->origin()) {
     Refuse(ACL_ERROR_RT_STREAM_CAPTURE_UNMATCHED, "%s only joined the capture. End it on %s, where it began.",
-           Describe(stream), Describe(*role->origin().stream));
+           Capitalised(Describe(stream)), Describe(*role->origin().stream));
   }
   if (role->mode != ACL_MODEL_RI_CAPTURE_MODE_RELAXED && role->thread != Here().number) {
     CloseCapture(model);
@@ -308,7 +313,8 @@ Lane* CaptureLane(const Stream& stream) { return stream.capturing() ? CapturingO
 Lane& RequireCaptureLane(const Stream& stream) { return *RequireCapturing(stream).lane; }
 
 void AddStreamToCapture(Stream& stream, Model& model) {
-  if (!model.captured) RefuseParam("%s was not captured. Bind streams to it with aclmdlRIBindStream.", Describe(model));
+  if (!model.captured)
+    RefuseParam("%s was not captured. Bind streams to it with aclmdlRIBindStream.", Capitalised(Describe(model)));
   RequireNotBody(model);
   RequireOwnModel(model);
   if (const Capturing* role = CapturingOf(stream); role != nullptr && role->added && &role->model() == &model) return;
@@ -327,7 +333,7 @@ uint32_t ExchangeCaptureMode(uint32_t mode) {
 void BeginTaskGroup(Stream& stream) {
   Capturing& role = RequireCapturing(stream);
   if (role.open_group)
-    Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s has a task group open already.", Describe(stream));
+    Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s has a task group open already.", Capitalised(Describe(stream)));
   for (int i = 0; i < kGroupPadding; ++i) SubmitStep(stream, Kind::kOtherTask, nullptr);
   role.open_group = Make<TaskGroup>();
   ++role.origin().open_groups;
@@ -335,7 +341,8 @@ void BeginTaskGroup(Stream& stream) {
 
 TaskGroup& EndTaskGroup(Stream& stream) {
   Capturing& role = RequireCapturing(stream);
-  if (!role.open_group) Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s has no task group open.", Describe(stream));
+  if (!role.open_group)
+    Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s has no task group open.", Capitalised(Describe(stream)));
   const Ref<TaskGroup> group = std::exchange(role.open_group, nullptr);
   Capturing& origin = role.origin();
   --origin.open_groups;
@@ -379,7 +386,7 @@ bool ModelTakesWait(Event& event, Stream& stream, uint32_t timeout_s, bool exter
         ACL_ERROR_RT_CAPTURE_DEPENDENCY,
         "%s is capturing, but %s was recorded outside the capture. Wait for it before the capture begins, or "
         "with ACL_EVENT_WAIT_EXTERNAL.",
-        Describe(stream), Describe(event));
+        Capitalised(Describe(stream)), Describe(event));
   }
   return true;
 }

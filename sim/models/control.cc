@@ -159,7 +159,8 @@ void CheckComparison(const Comparison& comparison) {
 
 void RequireOwnLabel(const Label& label) {
   if (label.context.get() == &CurrentContext()) return;
-  RefuseIfStrict(ACL_ERROR_RT_LABEL_CONTEXT, "%s belongs to another context than the current one.", Describe(label));
+  RefuseIfStrict(ACL_ERROR_RT_LABEL_CONTEXT, "%s belongs to another context than the current one.",
+                 Capitalised(Describe(label)));
 }
 
 std::vector<Label*> ResolveForList(absl::Span<void* const> handles) {
@@ -171,7 +172,8 @@ std::vector<Label*> ResolveForList(absl::Span<void* const> handles) {
     if (handle == nullptr) RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "Label %d of the list is null.", labels.size());
     const Label& label = *labels.emplace_back(&Resolve<Label>(handle));
     RequireOwnLabel(label);
-    if (label.listed) RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is in a label list already.", Describe(label));
+    if (label.listed)
+      RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is in a label list already.", Capitalised(Describe(label)));
   }
   return labels;
 }
@@ -293,15 +295,16 @@ void SetLabel(Label& label, Stream& stream) {
   RequireOwnLabel(label);
   const Lane* lane = RequireLane(stream);
   if (label.place && label.place->lane != nullptr) {
-    RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is set already. A label marks one place.", Describe(label));
+    RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is set already. A label marks one place.",
+                   Capitalised(Describe(label)));
   }
   if (!label.listed) {
     RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is in no label list. Call aclrtCreateLabelList first.",
-                   Describe(label));
+                   Capitalised(Describe(label)));
   }
   if (lane != nullptr && label.model != nullptr && label.model != lane->model->handle) {
-    RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s was made for another model than that of %s.", Describe(label),
-                   Describe(stream));
+    RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s was made for another model than that of %s.",
+                   Capitalised(Describe(label)), Describe(stream));
   }
   SubmitStep(stream, Kind::kLabel, nullptr, label.shown);
   if (lane != nullptr) label.place = lane->program.back();
@@ -312,7 +315,7 @@ void* CreateLabelList(absl::Span<void* const> handles) {
   AllocationRequest request = {labels.size() * sizeof(rtLabelDevInfo)};
   request.owned_by_caller = false;
   const Buffer& list = Allocate(request);
-  WriteList(labels, list.bytes);
+  WriteList(labels, Peek(list.address(), request.bytes));
   return list.address();
 }
 
@@ -368,9 +371,11 @@ void SwitchLabelByIndex(const void* index, uint32_t count, const void* list, Str
 Condition& CreateCondition(Model& model, uint32_t default_value, uint32_t flag) {
   if (flag > ACL_MODEL_RI_COND_HANDLE_ASSIGN_DEFAULT) RefuseParam("The flag is %d; it must be 0 or 1.", flag);
   if (!model.captured) {
-    Refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s was not captured, so it can have no condition.", Describe(model));
+    Refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s was not captured, so it can have no condition.",
+           Capitalised(Describe(model)));
   }
-  if (!model.capture) RefuseParam("%s is not capturing. Make its conditions during its capture.", Describe(model));
+  if (!model.capture)
+    RefuseParam("%s is not capturing. Make its conditions during its capture.", Capitalised(Describe(model)));
   RequireOwnModel(model);
   auto& condition = Create<Condition>(model, model.AllocateOwn(sizeof(uint64_t)).address());
   model.parts.emplace_back(&condition);
@@ -380,11 +385,12 @@ Condition& CreateCondition(Model& model, uint32_t default_value, uint32_t flag) 
 
 void AddConditionalTask(Condition& condition, uint32_t type, absl::Span<void*> bodies, Stream& stream) {
   if (type > ACL_MODEL_RI_COND_TYPE_SWITCH) RefuseParam("The type is %d; it must be 0, 1 or 2.", type);
-  if (condition.used) RefuseParam("%s belongs to a conditional task already.", Describe(condition));
+  if (condition.used) RefuseParam("%s belongs to a conditional task already.", Capitalised(Describe(condition)));
   RequireOwnStream(stream);
   const Lane& lane = RequireCaptureLane(stream);
   if (lane.model != condition.model) {
-    RefuseParam("%s was made for another model than the one that %s captures.", Describe(condition), Describe(stream));
+    RefuseParam("%s was made for another model than the one that %s captures.", Capitalised(Describe(condition)),
+                Describe(stream));
   }
   const uint64_t most = type == ACL_MODEL_RI_COND_TYPE_SWITCH ? kMaxBodies : type == ACL_MODEL_RI_COND_TYPE_IF ? 2 : 1;
   if (bodies.empty() || bodies.size() > most) {

@@ -71,13 +71,14 @@ void Link(Stream& from, Stream& to) {
 
 void RequireReady(const Model& model) {
   if (model.state == Model::State::kCapturing) {
-    Refuse(ACL_ERROR_RT_MODEL_CAPTURED, "%s is still capturing. Call aclmdlRICaptureEnd first.", Describe(model));
+    Refuse(ACL_ERROR_RT_MODEL_CAPTURED, "%s is still capturing. Call aclmdlRICaptureEnd first.",
+           Capitalised(Describe(model)));
   }
   if (model.state == Model::State::kBuilding) {
     RefuseIfStrict(ACL_ERROR_RT_MODEL_EXECUTE, "%s is not complete. Call aclmdlRIEndTask and aclmdlRIBuildEnd first.",
-                   Describe(model));
+                   Capitalised(Describe(model)));
   } else if (model.state != Model::State::kReady) {
-    Refuse(ACL_ERROR_RT_MODEL_EXECUTE, "%s %s.", Describe(model),
+    Refuse(ACL_ERROR_RT_MODEL_EXECUTE, "%s %s.", Capitalised(Describe(model)),
            model.state == Model::State::kUpdating ? "has changes that aclmdlRIUpdate has not applied"
                                                   : "is unusable, since its capture or an update failed");
   }
@@ -130,7 +131,8 @@ void Execution::Prepare() {
   }
 
   const Survey& survey = model_->Surveyed();
-  if (survey.may_wait_for_host || !uses.empty()) return;  // The host may rightly fill a source after this call.
+  if (!survey.variables.empty()) return;  // It may loop until the host changes a source.
+  queued_at_ = core.now.origin.call;
   for (RecordedTask* copy : survey.pinned_copies) {
     RememberSource(sources_.emplace_back(copy->entry().As<journal::Transfer>()));
   }
@@ -266,7 +268,7 @@ void Execution::Cancel(int32_t code, const std::string& reason) {
   Conclude();
 }
 
-void Execution::NoteReplay(const RecordedTask& recorded, Task& replayed) {
+void Execution::NoteReplay(const Stream& stream, const RecordedTask& recorded, Task& replayed) {
   Loop& loop = root().loop_;
   ++loop.tasks;
   loop.ran_host_code |=
@@ -274,7 +276,8 @@ void Execution::NoteReplay(const RecordedTask& recorded, Task& replayed) {
   if (replayed.kind != Kind::kCopy) return;
   auto& copy = static_cast<journal::Transfer&>(replayed);
   copy.source_hashed = false;
-  if (recorded.source_slot >= sources_.size()) return;
+  // The host may fill a source before a later call that the stream has waited for.
+  if (recorded.source_slot >= sources_.size() || stream.clock[kHostTimeline] > queued_at_) return;
   const journal::Transfer& source = sources_[recorded.source_slot];
   if (source.origin.call != copy.origin.call) return;
   copy.source_hashed = source.source_hashed;
@@ -324,7 +327,8 @@ void ReachEndMark(Stream& stream, Task& task) {
 
 void RequireEndMark(const Model& model) {
   if (model.has_end_mark) return;
-  RefuseIfStrict(ACL_ERROR_RT_MODEL_EXECUTE, "%s has no end mark. Record one with aclmdlRIEndTask.", Describe(model));
+  RefuseIfStrict(ACL_ERROR_RT_MODEL_EXECUTE, "%s has no end mark. Record one with aclmdlRIEndTask.",
+                 Capitalised(Describe(model)));
 }
 
 void ExecuteAsync(Model& model, Stream& stream, int32_t timeout_ms) {
@@ -332,7 +336,7 @@ void ExecuteAsync(Model& model, Stream& stream, int32_t timeout_ms) {
   RequireNotCapturing(stream);
   if (stream.bound()) {
     RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "%s is bound to a model. Execute on a stream that is not.",
-                   Describe(stream));
+                   Capitalised(Describe(stream)));
   }
   RequireOwnStream(stream);
   RequireOwnModel(model);
@@ -362,7 +366,7 @@ void AbortModel(Model& model) {
   const Ref<Model> held = &model;
   RunExecutions(model);
   if (const Ref<Execution> running = model.latest) {
-    running->Cancel(ACL_ERROR_RT_MODEL_ABORT_NORMAL, Describe(model) + " was aborted.");
+    running->Cancel(ACL_ERROR_RT_MODEL_ABORT_NORMAL, Capitalised(Describe(model)) + " was aborted.");
   }
 }
 
@@ -381,8 +385,8 @@ void AwaitExecutions(Model& model) {
   };
   const auto what = [&] { return Describe(model); };
   if (!Await(done, what, kDestroyTimeoutMs)) {
-    RefuseIfStrict(ACL_ERROR_RT_MODEL_RUNNING, "%s is still running after %d ms. Let it finish first.", Describe(model),
-                   kDestroyTimeoutMs);
+    RefuseIfStrict(ACL_ERROR_RT_MODEL_RUNNING, "%s is still running after %d ms. Let it finish first.",
+                   Capitalised(Describe(model)), kDestroyTimeoutMs);
   }
   for (const Ref<Lane>& lane : model.lanes) HostFollows(*lane->stream);
 }
@@ -390,7 +394,7 @@ void AwaitExecutions(Model& model) {
 void CancelExecutions(Model& model) {
   for (const Ref<Execution>& execution : std::exchange(model.unfinished, {})) {
     execution->Cancel(Lenient() ? 0 : ACL_ERROR_RT_MODEL_ABORT_NORMAL,
-                      Describe(model) + " was taken apart or timed out before it had finished.");
+                      Capitalised(Describe(model)) + " was taken apart or timed out before it had finished.");
   }
   if (const Ref<Execution> latest = model.latest) latest->Cancel();
 }

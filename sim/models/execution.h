@@ -27,7 +27,7 @@ class Execution : public Action {
   void Prepare();
 
   void StartLane(Lane& lane, size_t position, const Stamp& stamp);
-  void NoteReplay(const RecordedTask& recorded, Task& replayed);
+  void NoteReplay(const Stream& stream, const RecordedTask& recorded, Task& replayed);
   void NoteEndMark(const Stream& stream, const Task& task);
 
   // Every task that can close a loop asks first, and waits while the answer is no.
@@ -70,6 +70,7 @@ class Execution : public Action {
   std::vector<Ref<Lane>> lanes_;  // Those that it has started.
   std::vector<Ref<EventRecord>> externals_;
   std::vector<journal::Transfer> sources_;
+  uint64_t queued_at_ = 0;
   std::vector<Stamp> ends_;
   Loop loop_;
   int32_t error_ = 0;

@@ -91,7 +91,7 @@ void ForEachTask(const Model& model, const Visit& visit) {
 void RequireGraph(const Model& model) {
   if (!model.captured) {
     Refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s was built from streams; this call takes a captured one.",
-           Describe(model));
+           Capitalised(Describe(model)));
   }
   RequireNotBody(model);
 }
@@ -110,7 +110,8 @@ void ListStreams(const Model& model, void** streams, uint32_t& count) {
 
 void ListTasks(const Stream& stream, void** tasks, uint32_t& count) {
   const Lane* lane = LaneOf(stream);
-  if (lane == nullptr) RefuseParam("%s is in no model. Pass one that aclmdlRIGetStreams gave.", Describe(stream));
+  if (lane == nullptr)
+    RefuseParam("%s is in no model. Pass one that aclmdlRIGetStreams gave.", Capitalised(Describe(stream)));
   List(lane->program, tasks, count,
        [](const Ref<RecordedTask>& task) { return task->alive() ? task->handle : Register(task).handle; });
 }

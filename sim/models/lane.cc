@@ -38,7 +38,7 @@ Lane::~Lane() = default;
 Stream& Lane::Admit(Stream& given, Kind /*kind*/) {
   if (program.size() + 1 >= kQueueDepth && !model->captured && !given.HasFlag(RT_STREAM_HUGE)) {
     RefuseIfStrict(ACL_ERROR_RT_STREAM_TASK_FULL,
-                   "%s holds %d tasks, the most that a model's stream can. Bind another.", Describe(given),
+                   "%s holds %d tasks, the most that a model's stream can. Bind another.", Capitalised(Describe(given)),
                    program.size());
   }
   return given;
@@ -75,13 +75,13 @@ bool Lane::Feed(Stream& /*given*/) {
   RecordedTask* recorded = Next();
   if (recorded == nullptr) return false;
   Task& task = Replay(*stream, recorded->entry());
-  execution->NoteReplay(*recorded, task);
   for (const Stamp& stamp : to_follow_) {
     // The time before a lane starts does not count against its first task's timeout.
     stream->time_ns = std::max(stream->time_ns, stamp.time_ns);
     Follow(*stream, task, stamp);
   }
   to_follow_.clear();
+  execution->NoteReplay(*stream, *recorded, task);
   if (task.kind == Kind::kLaunch) {
     CheckReplay(task.As<Launch>(), recorded->instruction.buffers);
   } else if (task.kind == Kind::kCopy || task.kind == Kind::kSet) {

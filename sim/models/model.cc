@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "sim/memory/access.h"
 #include "sim/memory/allocation.h"
 #include "sim/models/capture.h"
 #include "sim/models/execution.h"
@@ -53,16 +54,6 @@ void AddTask(Survey& survey, RecordedTask& recorded) {
     case Kind::kCallback:
       survey.calls_host = true;
       break;
-    case Kind::kEventWait:
-      if (const Event* event = Lookup<Event>(task.As<journal::Step>().handle)) {
-        survey.may_wait_for_host |= event->HasFlag(ACL_EVENT_EXTERNAL);
-      }
-      break;
-    case Kind::kNotifyWait:
-    case Kind::kValueWait:
-    case Kind::kSwitch:
-      survey.may_wait_for_host = true;
-      break;
     default:
       break;
   }
@@ -83,7 +74,7 @@ bool IsBoundTo(const Stream& stream, const Model& model) {
 
 void RequireBoundTo(const Stream& stream, const Model& model, int32_t code) {
   if (IsBoundTo(stream, model)) return;
-  RefuseIfStrict(code, "%s is not bound to %s. Bind it with aclmdlRIBindStream first.", Describe(stream),
+  RefuseIfStrict(code, "%s is not bound to %s. Bind it with aclmdlRIBindStream first.", Capitalised(Describe(stream)),
                  Describe(model));
 }
 
@@ -136,7 +127,7 @@ Buffer& Model::AllocateOwn(uint64_t bytes) {
   AllocationRequest request = {bytes};
   request.owned_by_caller = false;
   Buffer& buffer = *memory.emplace_back(&Allocate(request));
-  std::memset(buffer.bytes, 0, bytes);
+  std::memset(Peek(buffer.address(), bytes), 0, bytes);
   return buffer;
 }
 
@@ -174,7 +165,7 @@ void DestroyModel(Model& model) {
   if (model.parent != nullptr) return;  // A body ends with its graph.
   if (model.state == Model::State::kCapturing) {
     RefuseIfStrict(ACL_ERROR_RT_MODEL_CAPTURED, "%s is still capturing. Call aclmdlRICaptureEnd first.",
-                   Describe(model));
+                   Capitalised(Describe(model)));
   }
   const Ref<Model> held = &model;
   if (model.captured) {
@@ -188,24 +179,26 @@ void DestroyModel(Model& model) {
 void RequireOwnModel(const Model& model) {
   if (model.context.get() == &CurrentContext()) return;
   RefuseIfStrict(ACL_ERROR_RT_MODEL_CONTEXT,
-                 "%s belongs to another context than the current one. Make that one current.", Describe(model));
+                 "%s belongs to another context than the current one. Make that one current.",
+                 Capitalised(Describe(model)));
 }
 
 void RequireBuilt(const Model& model) {
-  if (model.captured) RefuseParam("%s was captured; this call takes a model from aclmdlRIBuildBegin.", Describe(model));
+  if (model.captured)
+    RefuseParam("%s was captured; this call takes a model from aclmdlRIBuildBegin.", Capitalised(Describe(model)));
   RequireOwnModel(model);
 }
 
 void RequireNotBody(const Model& model) {
   if (model.parent == nullptr) return;
   Refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s is the body of a conditional task. Use the graph that holds it.",
-         Describe(model));
+         Capitalised(Describe(model)));
 }
 
 Lane* RequireLane(const Stream& stream) {
   if (!stream.bound()) {
     RefuseIfStrict(ACL_ERROR_RT_STREAM_MODEL, "%s is not bound to a model. Bind it with aclmdlRIBindStream first.",
-                   Describe(stream));
+                   Capitalised(Describe(stream)));
   }
   return LaneOf(stream);
 }
@@ -221,19 +214,21 @@ void BindStream(Model& model, Stream& stream, bool head) {
   RequireNotCapturing(stream);
   RequireOwnStream(stream);
   if (stream.HasFlag(RT_STREAM_CP_PROCESS_USE)) {
-    RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is for the device's use only.", Describe(stream));
+    RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is for the device's use only.", Capitalised(Describe(stream)));
   }
   if (stream.HasFlag(RT_STREAM_FAST_LAUNCH) || stream.failure_mode == ACL_STOP_ON_FAILURE) {
     RefuseIfStrict(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-                   "%s launches fast or stops on failure, which a model's stream cannot.", Describe(stream));
+                   "%s launches fast or stops on failure, which a model's stream cannot.",
+                   Capitalised(Describe(stream)));
   }
   if (Lane* lane = LaneOf(stream)) {
-    RefuseIfStrict(ACL_ERROR_RT_STREAM_MODEL, "%s is bound to %s already. Unbind it first.", Describe(stream),
-                   Describe(*lane->model));
+    RefuseIfStrict(ACL_ERROR_RT_STREAM_MODEL, "%s is bound to %s already. Unbind it first.",
+                   Capitalised(Describe(stream)), Describe(*lane->model));
     if (lane->model == &model || lane->model->captured) return;
     RemoveLane(*lane);
   }
-  if (stream.role) Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s is updating a task group.", Describe(stream));
+  if (stream.role)
+    Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s is updating a task group.", Capitalised(Describe(stream)));
   AddLane(model, stream, head);
 }
 
@@ -258,7 +253,8 @@ void RecordEndMark(Model& model, Stream& stream) {
 
 void RecordExit(Model& model, Stream& stream) {
   RequireBuilt(model);
-  if (model.has_exit) RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s has an exit task already.", Describe(model));
+  if (model.has_exit)
+    RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s has an exit task already.", Capitalised(Describe(model)));
   RequireBoundTo(stream, model, ACL_ERROR_RT_STREAM_MODEL);
   const auto leave = [](Stream& on, Task& task) {
     ReachEndMark(on, task);
@@ -271,7 +267,8 @@ void RecordExit(Model& model, Stream& stream) {
 void CompleteModel(Model& model) {
   RequireBuilt(model);
   if (model.lanes.empty()) {
-    RefuseIfStrict(ACL_ERROR_RT_STREAM_MODEL, "%s has no stream. Bind one with aclmdlRIBindStream.", Describe(model));
+    RefuseIfStrict(ACL_ERROR_RT_STREAM_MODEL, "%s has no stream. Bind one with aclmdlRIBindStream.",
+                   Capitalised(Describe(model)));
   }
   RequireEndMark(model);
   model.state = Model::State::kReady;
@@ -282,13 +279,13 @@ void CleanTasks(Stream& stream) {
   const Ref<Lane> lane = LaneOf(stream);
   if (!stream.HasFlag(RT_STREAM_PERSISTENT) || !lane || lane->model->state != Model::State::kReady) {
     RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is not a persistent stream of a model whose build has ended.",
-                   Describe(stream));
+                   Capitalised(Describe(stream)));
   }
   if (lane) {
     RunExecutions(*lane->model);
     if (!lane->idle()) {
       RefuseIfStrict(ACL_ERROR_RT_INTERNAL_ERROR, "%s is running. Synchronise or abort its model first.",
-                     Describe(stream));
+                     Capitalised(Describe(stream)));
       lane->Cancel();
     }
     lane->ForgetProgram();

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/checks/findings.h"
 #include "sim/kernels/launch.h"
 #include "sim/memory/buffer.h"
 #include "sim/work/event.h"
@@ -107,7 +108,6 @@ struct Survey {
   size_t tasks = 0;
   bool writes_host_memory = false;
   bool calls_host = false;
-  bool may_wait_for_host = false;
   std::vector<ControlInput> variables;
   std::vector<RecordedTask*> pinned_copies;
 };

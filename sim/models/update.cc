@@ -32,7 +32,7 @@ class Collector : public Role {
   Stream& Admit(Stream& stream, Kind kind) override {
     if (group && kind != Kind::kLaunch) {
       Refuse(ACL_ERROR_RT_TASK_TYPE_NOT_SUPPORT, "%s is updating a task group, so it takes only kernels.",
-             Describe(stream));
+             Capitalised(Describe(stream)));
     }
     if (group && taken.size() == group->tasks.size()) {
       Refuse(ACL_ERROR_RT_INTERNAL_ERROR, "The task group has %d kernels, and all are replaced already.", taken.size());
@@ -69,7 +69,8 @@ Instruction Collect(Stream& stream, absl::FunctionRef<void(Stream&)> submit) {
 
 void RequireDirect(const Stream& stream, int32_t bound_code) {
   RequireNotCapturing(stream);
-  if (stream.bound()) Refuse(bound_code, "%s is bound to a model. Update from a stream that is not.", Describe(stream));
+  if (stream.bound())
+    Refuse(bound_code, "%s is bound to a model. Update from a stream that is not.", Capitalised(Describe(stream)));
   RequireOwnStream(stream);
 }
 
@@ -80,7 +81,7 @@ void Edit(RecordedTask& task, absl::FunctionRef<void()> edit) {
   if (!model->unfinished.empty() || task.lane == nullptr ||
       (model->state != Model::State::kReady && model->state != Model::State::kUpdating)) {
     Refuse(ACL_ERROR_RT_MODEL_UPDATE_FAILED, "%s is capturing, running or unusable, so its tasks cannot change.",
-           Describe(*model));
+           Capitalised(Describe(*model)));
   }
   model->state = Model::State::kBroken;
   edit();
@@ -147,7 +148,7 @@ void BeginTaskUpdate(Stream& stream, TaskGroup& group) {
 void EndTaskUpdate(Stream& stream) {
   RequireDirect(stream, ACL_ERROR_RT_STREAM_MODEL);
   const Ref<Collector> update = CollectorOf(stream);
-  if (!update) Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s has no update open.", Describe(stream));
+  if (!update) Refuse(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "%s has no update open.", Capitalised(Describe(stream)));
   update->StreamEnding(stream);
   stream.role = nullptr;
   size_t kernels = 0;
@@ -180,7 +181,8 @@ void DisableTask(RecordedTask& task) {
 void ApplyEdits(Model& model) {
   RequireGraph(model);
   if (model.state != Model::State::kReady && model.state != Model::State::kUpdating) {
-    Refuse(ACL_ERROR_RT_MODEL_UPDATE_FAILED, "%s is capturing, or a change to it was refused.", Describe(model));
+    Refuse(ACL_ERROR_RT_MODEL_UPDATE_FAILED, "%s is capturing, or a change to it was refused.",
+           Capitalised(Describe(model)));
   }
   model.state = Model::State::kReady;
 }
