@@ -1,0 +1,4 @@
+// Another spelling that operator code uses.
+#pragma once
+
+#include "graph/error_codes.h"  // IWYU pragma: export
