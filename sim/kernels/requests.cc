@@ -1,5 +1,9 @@
 #include "sim/kernels/requests.h"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstring>
 #include <string>
 #include <utility>
@@ -102,6 +106,15 @@ bool AdmitStrayPatch(Patch patch, uint64_t args_size, Offsets offsets) {
   // SubmitLaunch raises `out-of-bounds` for a slot outside the arguments, which old tests must be spared. An empty
   // input points to the very end.
   return !Lenient() || (uint64_t{patch.address_offset} + sizeof(void*) <= args_size && patch.data_offset <= args_size);
+}
+
+bool HostInputsAreWild(const rtArgsEx_t& args) {
+  std::vector<Patch>& scratch = PerThread<Scratch>().filtered;
+  scratch.resize(args.hostInputInfoNum);
+  const iovec to = {scratch.data(), scratch.size() * sizeof(Patch)};
+  const iovec from = {args.hostInputInfoPtr, to.iov_len};
+  const ssize_t read = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+  return read < 0 ? errno == EFAULT : static_cast<size_t>(read) < to.iov_len;
 }
 
 void FilterPatches(LaunchRequest& request, Offsets offsets) {

@@ -48,6 +48,9 @@ inline bool Fits(const Patch& patch, uint64_t args_size) {
 ABSL_ATTRIBUTE_COLD bool AdmitStrayPatch(Patch patch, uint64_t args_size, Offsets offsets);
 ABSL_ATTRIBUTE_COLD void FilterPatches(LaunchRequest& request, Offsets offsets);
 
+// Old tests leave the unused members of an rtArgsEx_t uninitialised.
+ABSL_ATTRIBUTE_COLD bool HostInputsAreWild(const rtArgsEx_t& args);
+
 // After SetArguments. `pairs` are rtHostInputInfo_t or rtPlaceHolderInfo_t.
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline void SetPatches(LaunchRequest& request, const void* pairs, uint16_t count,
                                                     Offsets offsets) {
@@ -68,6 +71,7 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline void SetArguments(LaunchRequest& request, co
       (Fits(tiling, request.args_size) || AdmitStrayPatch(tiling, request.args_size, Offsets::kChecked))) {
     request.tiling = tiling;
   }
+  if (args->hostInputInfoNum != 0 && Lenient() && HostInputsAreWild(*args)) return;
   SetPatches(request, args->hostInputInfoPtr, args->hostInputInfoNum, Offsets::kChecked);
 }
 
