@@ -97,6 +97,22 @@ TEST_F(OldHabitsTest, NullFunctionsAndInventedAddressesAreRecorded) {
   EXPECT_EQ(launches.back().args_addr_, Invented(0x5000));
 }
 
+TEST_F(OldHabitsTest, UnusedMembersOfADescriptorMayBeUninitialised) {
+  gert::GertRuntimeStub stub;
+  AddArgs args;
+  rtArgsEx_t described = args.Describe();
+  described.hostInputInfoPtr = static_cast<rtHostInputInfo_t*>(Invented(0x30));
+  described.hostInputInfoNum = 0x7777;
+  for (const uint8_t on_device : {0, 0x55}) {
+    described.isNoNeedH2DCopy = on_device;
+    EXPECT_OK(rtKernelLaunchWithFlag(nullptr, 0, &described, nullptr, nullptr, 0));
+    const ge::GeFakeLaunchArgs* launch = stub.GetRtsRuntimeStub().PopLaunchArgsBy(nullptr);
+    ASSERT_NE(launch, nullptr);
+    EXPECT_EQ(launch->GetArgsEx()->hasTiling, 1);
+    EXPECT_EQ(launch->GetArgsTilingData<AddTiling>()->length, 1024U);
+  }
+}
+
 TEST_F(OldHabitsTest, PlaceholderBinariesHoldAnyKernel) {
   const char zeros[64] = {};
   const rtDevBinary_t unmarked = {0, 0, zeros, sizeof(zeros)};

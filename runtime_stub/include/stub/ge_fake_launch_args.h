@@ -45,7 +45,7 @@ struct GeFakeLaunchArgs {
     ascend_fake::journal::Patch tiling = launch.tiling;
     if (!has_tiling) tiling = extras != nullptr ? extras->unused_tiling : ascend_fake::journal::Patch{0, 0};
     args_ex_.argsSize = launch.args_size;
-    args_ex_.hasTiling = has_tiling;
+    args_ex_.hasTiling = extras != nullptr ? extras->has_tiling : has_tiling;
     args_ex_.tilingAddrOffset = tiling.address_offset;
     args_ex_.tilingDataOffset = tiling.data_offset;
     args_ex_.isNoNeedH2DCopy = launch.device_args;

@@ -71,10 +71,11 @@ class RuntimeStubImpl : public ascend_fake::internal::Recorder<ge::RuntimeStub> 
 
   template <typename F>
   rtError_t KeepingOffsets(Api api, const rtArgsEx_t* args, F launch) {
-    if (args == nullptr || args->hasTiling != 0 || (args->tilingAddrOffset | args->tilingDataOffset) == 0)
-      return launch();
+    if (args == nullptr || (args->hasTiling != 0 && args->isNoNeedH2DCopy == 0)) return launch();
+    if ((args->tilingAddrOffset | args->tilingDataOffset) == 0) return launch();
     ascend_fake::internal::LaunchExtras extras = {api, args->args};
     extras.unused_tiling = {args->tilingAddrOffset, args->tilingDataOffset};
+    extras.has_tiling = args->hasTiling;
     return call_log().Attaching(std::move(extras), launch);
   }
 };

@@ -21,7 +21,9 @@ struct LaunchExtras {
   const void* caller_args = nullptr;  // Tells concurrent calls apart; null matches any.
   std::string dump = {};
   uint32_t control_type = UINT32_MAX;
-  journal::Patch unused_tiling = {0, 0};  // The offsets of an rtArgsEx_t whose hasTiling is 0.
+  // From an rtArgsEx_t whose tiling slot the runtime does not patch.
+  journal::Patch unused_tiling = {0, 0};
+  uint8_t has_tiling = 0;
   LaunchExtras* older = nullptr;
 };
 
