@@ -194,6 +194,17 @@ SIMULATE(rtStarsTaskLaunch, [](const void* entry, uint32_t size, Stream& stream)
 SIMULATE(rtStarsTaskLaunchWithFlag, [](const void* entry, uint32_t size, Stream& stream, uint32_t flags) {
   LaunchRawTask(entry, size, stream, flags, kDirectCall);
 });
+SAME_AS(rtLaunchDvppTask, rtStarsTaskLaunch);
+SIMULATE(rtCCULaunch, [](const rtCcuTaskInfo_t* task, void* stream) {
+  if (!ThisChip().Is("Ascend950")) RefuseOnThisChip();
+  if (NotNull(task, "taskInfo")->instCnt == 0 || task->instStartId > INT16_MAX) {
+    RefuseParam("instCnt is %d and instStartId is %d, but they must be above 0 and below 32768.", task->instCnt,
+                task->instStartId);
+  }
+  if (task->argSize != 1 && task->argSize != 13) RefuseParam("argSize is %d, but must be 1 or 13.", task->argSize);
+  SendDescriptor(task->args, task->argSize * sizeof(uint64_t), Stream::FromHandle(stream), kDirectCall);
+});
+CHIP_LACKS(rtLaunchDqsTask, [] { RefuseOnThisChip(); });
 SIMULATE(rtGeneralCtrl, GeneralControl);
 
 SIMULATE(rtNpuGetFloatDebugStatus, [](void* output, uint64_t size, uint32_t /*mode*/, Stream& stream) {

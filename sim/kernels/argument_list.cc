@@ -32,7 +32,7 @@ struct Lists {
   };
 
   std::vector<Lent> lent;
-  absl::flat_hash_map<const void*, ArgumentList*> by_user_handle;
+  absl::flat_hash_map<const void*, Ref<ArgumentList>> by_user_handle;
   uint64_t made = 0;
 };
 
@@ -85,8 +85,9 @@ ArgumentList& ArgumentList::StartForThread(const Function& function) {
 
 void ArgumentList::StartInUserMemory(const Function& function, const void* handle, void* memory, uint64_t size) {
   if (size == 0) Refuse(BadArgument(), "actualArgsSize is 0. Get it from aclrtKernelArgsGetMemSize.");
-  ArgumentList*& list = PerMachine<Lists>().by_user_handle[handle];
-  if (list == nullptr) list = &Create<ArgumentList>();
+  Ref<ArgumentList>& list = PerMachine<Lists>().by_user_handle[handle];
+  if (!list) list = Lookup<ArgumentList>(handle);
+  if (!list) list = Make<ArgumentList>();
   list->Start(&function, static_cast<char*>(memory), std::min(size, kMaxArgumentBytes), function.info.argument_count);
 }
 

@@ -83,6 +83,23 @@ TEST_F(TaskTest, RawAndFftsTasksAreLaunchesWithAControlType) {
   EXPECT_THAT(seen, ElementsAre(Pair(3, &ffts), Pair(2, &ffts), Pair(6, &entry), Pair(11, &entry), Pair(0xFF, &entry)));
 }
 
+using EngineTaskTest = KernelFixture;
+
+TEST_F(EngineTaskTest, OtherEnginesTakeTasksOnTheChipsThatHaveThem) {
+  const rtFftsPlusSqe_t entry = {};
+  rtCcuTaskInfo_t collective = {0, 0, 0, 0, 1, 0, 1, {42}};
+  EXPECT_EQ(rtCCULaunch(&collective, nullptr), ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
+  EXPECT_EQ(rtLaunchDqsTask(nullptr, nullptr), ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
+  UseChip("Ascend310P3");
+  EXPECT_EQ(rtLaunchDvppTask(&entry, sizeof(entry), nullptr, nullptr), ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
+  UseChip("Ascend950PR_9599");
+  EXPECT_EQ(rtLaunchDvppTask(&entry, sizeof(entry), nullptr, nullptr), RT_ERROR_NONE);
+  EXPECT_EQ(rtCCULaunch(&collective, nullptr), RT_ERROR_NONE);
+  collective.argSize = 14;
+  EXPECT_EQ(rtCCULaunch(&collective, nullptr), kInvalid);
+  EXPECT_THAT(Launches(), ElementsAre(QueuedBy("rtLaunchDvppTask"), Arg<uint64_t>(0, 42)));
+}
+
 // KM-061 (deliberate difference: no NPU_COLLECT_PATH is needed)
 TEST_F(TaskTest, ATagGoesToTheThreadsNextLaunch) {
   EXPECT_EQ(rtSetTaskTag(nullptr), kInvalid);
