@@ -95,7 +95,8 @@ void Lane::Cancel() {
   StopHere();
   start_at_.reset();
   starters_.clear();
-  if (model == nullptr) return;
+  // What the stream was given before it was bound is not the model's to drop.
+  if (model == nullptr || stream->front == nullptr || !stream->front->Has(journal::kReplayed)) return;
   stream->advancing ? DropTasks(*stream) : DiscardQueue(*stream);
 }
 

@@ -319,6 +319,19 @@ TEST_F(BuildingTest, TimesOutAndAborts) {
   EXPECT_EQ(Path(), "a");
 }
 
+TEST_F(BuildingTest, AnAbortKeepsWhatAStreamWasGivenBeforeItWasBound) {
+  aclrtStream late = NewStream(ACL_STREAM_PERSISTENT);
+  ASSERT_OK(aclrtValueWait(word_, 1, ACL_STREAM_WAIT_VALUE_EQ, late));
+  ASSERT_OK(Add(late, word_));
+  ASSERT_OK(aclmdlRIBindStream(model_, late, RT_HEAD_STREAM));
+  Complete(model_, late);
+  ASSERT_OK(aclmdlRIExecuteAsync(model_, launch_));
+  ASSERT_OK(aclmdlRIAbort(model_));
+  Put(word_, 1);
+  RunPendingWork();
+  EXPECT_EQ(Get(word_), 2);
+}
+
 TEST_F(BuildingTest, AnEndMarkThatIsNeverReachedIsADeadlock) {
   Complete(model_, Bind(model_, false));
   ExpectFinding(FindingId::kDeadlock);
