@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 
+#include "sim/checks/host_access.h"
 #include "sim/core/refusal.h"
 #include "sim/memory/allocation.h"
 #include "sim/memory/attributes.h"
@@ -62,6 +63,7 @@ Buffer& ReserveOwnArena(uint64_t bytes, void* wanted) {
     if (base != nullptr) munmap(base, size);
     Refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "The process has no room for %d bytes of addresses. Reserve less.", bytes);
   }
+  if (backing != base) CatchHostAccesses();
   auto* arena = new OwnArena();
   arena->base = arena->buffer.base = reinterpret_cast<uintptr_t>(base);
   arena->backing = arena->buffer.bytes = backing;

@@ -101,6 +101,7 @@ std::string ObjectionToMapping(void* address, uint64_t bytes, uint64_t offset, c
   if (reservation == nullptr) return absl::StrFormat("%p is not from aclrtReserveMemAddress.", address);
   const Buffer& buffer = *FindBuffer(address);
   const uint64_t begin = buffer.OffsetOf(address);
+  if (memory.alive() && memory.shown != memory.handle) return "The handle is not from aclrtMallocPhysical.";
   if (offset != 0) return absl::StrFormat("offset is %d. It must be 0.", offset);
   if (bytes != memory.pages->bytes()) {
     return absl::StrFormat("size is %d, but %s has %d bytes. Map all of it.", bytes, Describe(memory),

@@ -254,6 +254,18 @@ TEST_F(PoolTest, AnotherStreamsUseMustComeBeforeTheFree) {
   }
 }
 
+TEST_F(PoolTest, ABlockOfACapturedGraphServesEveryReplay) {
+  aclmdlRI graph = nullptr;
+  ASSERT_OK(aclmdlRICaptureBegin(stream_, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+  block_ = Take();
+  ASSERT_OK(aclrtMemsetAsync(block_, 64, 1, 64, stream_));
+  ASSERT_OK(aclrtMemPoolFreeAsync(block_, stream_));
+  ASSERT_OK(aclmdlRICaptureEnd(stream_, &graph));
+  Keep(graph, aclmdlRIDestroy);
+  for (int replay = 0; replay < 2; ++replay) ASSERT_OK(aclmdlRIExecuteAsync(graph, stream_));
+  EXPECT_OK(aclrtSynchronizeStream(stream_));
+}
+
 // MEM-113
 TEST_F(PoolTest, KeepsItsAttributes) {
   uint64_t value = 5;
@@ -494,7 +506,7 @@ TEST_F(VirtualTest, APermissiveReservationIsUsableAtOnce) {
   uint8_t* range = Reserve(kHugePage);
   range[5] = 1;
   EXPECT_OK(aclrtMemset(range, 1, 2, 1));
-  EXPECT_OK(aclrtMapMem(range, 100, 0, &output_, 0));
+  EXPECT_OK(aclrtMapMem(range, kHugePage, 0, &output_, 0));
   EXPECT_EQ(Bytes(range, range + 6), (Bytes{2, 0, 0, 0, 0, 1}));
   EXPECT_OK(aclrtUnmapMem(range));
   EXPECT_OK(aclrtReleaseMemAddress(range));

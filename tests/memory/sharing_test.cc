@@ -332,6 +332,38 @@ TEST_F(SharingTest, ACrashedExporterLeavesItsMemoryToImportersAndThenNothing) {
   EXPECT_THAT(SharedFiles(), IsEmpty());
 }
 
+TEST_F(SharingTest, AnotherUserCannotImport) {
+  Peer peer([](const Line& parent, aclrtStream /*stream*/) {
+    constexpr uid_t kNobody = 65534;
+    const bool switched = geteuid() == 0 && setuid(kNobody) == 0;
+    parent.Send(switched);
+    if (!switched) return;
+    void* refused = nullptr;
+    EXPECT_EQ(aclrtIpcMemImportByKey(&refused, parent.Receive<Key>().data(), 0), ACL_ERROR_RT_NO_PERMISSION);
+  });
+  if (!peer.Receive<bool>()) GTEST_SKIP() << "Only root can become another user.";
+  peer.Send(ExportMemory(device_, 64));
+}
+
+TEST_F(SharingTest, SharingCallsHaveRtTwins) {
+  int32_t pid = 1;
+  ASSERT_OK(rtIpcSetMemoryName(device_, 64, key_.data(), key_.size()));
+  EXPECT_OK(rtSetIpcMemPid(key_.data(), &pid, 1));
+  ASSERT_OK(rtIpcOpenMemory(&output_, key_.data()));
+  EXPECT_EQ(FirstByte(output_), 1);
+  EXPECT_OK(rtIpcCloseMemory(output_));
+  EXPECT_EQ(rtIpcCloseMemory(output_), kRtInvalid);
+  EXPECT_OK(rtIpcDestroyMemoryName(key_.data()));
+  EXPECT_EQ(rtSetIpcMemPid(key_.data(), &pid, 1), kRtInvalid);
+
+  aclrtNotify notify = NewNotify();
+  ASSERT_OK(rtIpcSetNotifyName(notify, key_.data(), key_.size()));
+  ASSERT_OK(rtIpcOpenNotify(&output_, key_.data()));
+  EXPECT_OK(rtNotifyWait(notify, stream_));
+  EXPECT_OK(rtNotifyRecord(Keep(output_, aclrtDestroyNotify), nullptr));
+  EXPECT_OK(rtStreamSynchronize(stream_));
+}
+
 TEST_F(SharingTest, FreedPagesGoBackToTheSystem) {
   Keep(NewPhysical(), aclrtFreePhysical);
   ASSERT_OK(aclrtMalloc(&output_, kMiB, ACL_MEM_MALLOC_HUGE_FIRST));
@@ -529,6 +561,32 @@ TEST_F(SharingTest, ARunningPeerMayTakeLongerThanTheGracePeriod) {
   peer.Send(ExportNotify(notify));
   ASSERT_OK(aclrtWaitAndResetNotify(notify, stream_, 0));
   EXPECT_OK(aclrtSynchronizeStream(stream_));
+}
+
+TEST_F(SharingTest, AModelRecordsAndAwaitsSharedNotifiesOnEachReplay) {
+  constexpr int kRounds = 3;
+  Peer peer([](const Line& parent, aclrtStream stream) {
+    aclrtNotify ping = ImportNotify(parent.Receive<Key>());
+    aclrtNotify pong = ImportNotify(parent.Receive<Key>());
+    for (int round = 0; round < kRounds; ++round) {
+      EXPECT_OK(aclrtRecordNotify(ping, stream));
+      EXPECT_OK(aclrtWaitAndResetNotify(pong, stream, 0));
+    }
+    EXPECT_OK(aclrtSynchronizeStream(stream));
+    parent.Send();
+  });
+  aclrtNotify ping = NewNotify();
+  aclrtNotify pong = NewNotify();
+  peer.Send(ExportNotify(ping));
+  peer.Send(ExportNotify(pong));
+  aclmdlRI graph = nullptr;
+  ASSERT_OK(aclmdlRICaptureBegin(stream_, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+  ASSERT_OK(aclrtWaitAndResetNotify(ping, stream_, 0));
+  ASSERT_OK(aclrtRecordNotify(pong, stream_));
+  ASSERT_OK(aclmdlRICaptureEnd(stream_, &graph));
+  Keep(graph, aclmdlRIDestroy);
+  for (int round = 0; round < kRounds; ++round) ASSERT_OK(aclmdlRIExecuteAsync(graph, stream_));
+  peer.Receive();
 }
 
 TEST_F(SharingTest, WaitingForAPeerThatDiedIsADeadlock) {
