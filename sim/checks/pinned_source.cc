@@ -58,7 +58,7 @@ void ExplainChangedSource(const Transfer& copy, const Clock& clock) {
 void CheckSource(const Transfer& copy, const Clock& clock) {
   if (!Unchanged(copy)) return ExplainChangedSource(copy, clock);
   // Otherwise work runs inside the call that tells the host so.
-  if (!Options().run_at_once && core.now.origin.api != Api::kCount) return;
+  if (!Options().run_at_once && !core.has_peers && core.now.origin.api != Api::kCount) return;
   auto& copies = PerMachine<Unconfirmed>().copies;
   if (copies.size() == kMaxUnconfirmed) copies.pop_front();
   copies.push_back(copy);
