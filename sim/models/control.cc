@@ -114,7 +114,7 @@ class Branch {
 // `decide` takes a Branch. On a stream that is in no model, which only a lenient machine allows, the task does nothing.
 template <typename F>
 void SubmitControl(Stream& stream, Kind kind, const void* handle, std::initializer_list<uint64_t> words,
-                   std::vector<ControlInput> variables, F decide) {
+                   std::vector<ControlInput> variables, const F& decide) {
   Lane* lane = stream.capturing() ? CaptureLane(stream) : LaneOf(stream);
   const auto run = [decide](Stream& on, Task& task) {
     if (!LaneOf(on)->execution->MayBranch(on)) {
@@ -141,7 +141,7 @@ uint64_t BytesOf(uint32_t data_type) {
 }
 
 template <typename F>
-void SubmitComparison(Stream& stream, const Comparison& comparison, const void* target, F go) {
+void SubmitComparison(Stream& stream, const Comparison& comparison, const void* target, const F& go) {
   const uint64_t bytes = BytesOf(comparison.data_type);
   const uint64_t right = comparison.right != nullptr ? ToWord(comparison.right) : ToWord(comparison.constant);
   SubmitControl(stream, Kind::kSwitch, target, {ToWord(comparison.left), right, comparison.condition},

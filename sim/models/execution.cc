@@ -303,11 +303,12 @@ bool Execution::CheckLoop() {
   const Survey& survey = model_->Surveyed();
   const uint64_t turn = survey.tasks + kTurnTasks;
   const uint64_t inputs = HashInputs(survey);
+  loop_.stale_work += loop_.ran_host_code ? turn : turn * kWeightWithoutHostCode;
   if (inputs != std::exchange(loop_.inputs, inputs)) {
     loop_.stale_work = 0;
   } else if (loop_.parked_at) {
     if (*loop_.parked_at == OutsideActivity()) return false;
-  } else if ((loop_.stale_work += loop_.ran_host_code ? turn : turn * kWeightWithoutHostCode) >= kStaleLimit) {
+  } else if (loop_.stale_work >= kStaleLimit) {
     if (Lenient()) Stop();
     loop_.parked_at = OutsideActivity();
     return false;
