@@ -149,7 +149,7 @@ std::vector<std::string> UnorderedSharers() {
 
 TEST_F(ExecutorTest, ReusesMemoryOnlyInOrder) {
   ASSERT_EQ(LoadAndRun(), ACL_SUCCESS);
-  EXPECT_EQ(executor_->tensor(kAdd), executor_->tensor(kMul));
+  EXPECT_EQ(executor_->tensor(kRelu), executor_->tensor(kX));
   EXPECT_THAT(UnorderedSharers(), IsEmpty());
 }
 

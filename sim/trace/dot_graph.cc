@@ -113,7 +113,7 @@ class MachineWriter {
     }
     if (!HasNode(finding.first) || !HasNode(finding.second)) return;
     out_.Print(
-        "  %s -> %s [color=red, fontcolor=red, penwidth=2, style=dashed, dir=none, constraint=false, label=\"%s\", "
+        "  %s -> %s [color=red, fontcolor=red, penwidth=2, style=dashed, dir=none, constraint=false, xlabel=\"%s\", "
         "tooltip=\"%s\"];\n",
         Node(finding.first), Node(finding.second), NameOf(static_cast<FindingId>(finding.id)), Label(finding.summary));
   }
@@ -154,7 +154,7 @@ void ascend_fake::internal::WriteDotGraph(const journal::Reader& reader, std::st
   const sim::Lock lock;
   out.Print(R"(digraph tasks {
   graph [fontname=Helvetica, fontsize=12, style="rounded,filled", color="#d0d0d0", fillcolor="#f6f6f6", newrank=true,
-         ranksep=0.22, nodesep=0.3];
+         labeljust=r, ranksep=0.22, nodesep=0.45];
   node [fontname=Helvetica, fontsize=10, shape=box, style="rounded,filled", color="#707070", height=0.35];
   edge [fontname=Helvetica, fontsize=10, color="#707070", arrowsize=0.7];
 )");
