@@ -84,8 +84,10 @@ void RetireOwnArena(Buffer& buffer) {
 }
 
 void MapZeros(void* address, uint64_t bytes) {
-  mmap(address, bytes, PROT_READ | PROT_WRITE, kAnonymous | MAP_FIXED, -1, 0);
+  if (mmap(address, bytes, PROT_READ | PROT_WRITE, kAnonymous | MAP_FIXED, -1, 0) != MAP_FAILED) return;
+  Stop("The system refused to map memory. Raise vm.max_map_count.");
 }
-void MapNothing(void* address, uint64_t bytes) { mmap(address, bytes, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0); }
+// If this fails, the old pages stay where every check already refuses them.
+void MapNothing(void* address, uint64_t bytes) { (void)mmap(address, bytes, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0); }
 
 }  // namespace ascend_fake::sim

@@ -255,7 +255,7 @@ TEST_F(AllocationTest, AttributesTellTheFourKindsApart) {
   ASSERT_OK(aclrtMemAllocManaged(&buffer_, 64, ACL_RT_MEM_ATTACH_GLOBAL));
   EXPECT_EQ(LocationOf(Keep(buffer_, aclrtFree)).type, ACL_MEM_LOCATION_TYPE_MANAGED);
 
-  rtPointerAttributes_t old = {};
+  rtPointerAttributes_t old = {RT_MEMORY_TYPE_USER, RT_MEMORY_LOC_HOST, 0, 0};
   ASSERT_OK(rtPointerGetAttributes(&old, device));
   EXPECT_EQ(old.memoryType, RT_MEMORY_TYPE_DEVICE);
   EXPECT_EQ(old.deviceID, 2U);
