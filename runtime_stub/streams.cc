@@ -86,6 +86,10 @@ SAME_AS(rtStreamCreateWithFlagsExternal, rtStreamCreateWithFlags);
 SIMULATE(rtStreamCreate,
          [](void*& stream, int32_t priority) { stream = CreateCheckedStream(priority, RT_STREAM_DEFAULT).handle; });
 
+SIMULATE(rtStreamCreateWithConfig, [](void*& stream, const rtStreamConfigHandle& config) {
+  stream = CreateCheckedStream(static_cast<int32_t>(config.priority), static_cast<uint32_t>(config.flag)).handle;
+});
+
 SIMULATE(rtsStreamCreate, [](void*& stream, const rtStreamCreateConfig_t* config) {
   uint32_t flags = RT_STREAM_DEFAULT;
   uint32_t priority = 0;
