@@ -3,11 +3,15 @@
 #include <numeric>
 
 #include "exe_graph/runtime/extended_kernel_context.h"
-#include "exe_graph/runtime/symbolic_shape.h"
 #include "faker/kernel_run_context_faker.h"
 #include "fakers/attributes.h"
 #include "fakers/context_writer.h"
 #include "fakers/diagnostics.h"
+
+// A toolkit does not install the symbolic headers.
+#ifdef ASCEND_FAKE_CANN_HEADERS
+#include "exe_graph/runtime/symbolic_shape.h"
+#endif
 
 namespace ascend_fake::internal {
 namespace {
@@ -70,8 +74,9 @@ class StandInTensors final : public gert::detail::TensorSource {
  public:
   explicit StandInTensors(const gert::ComputeNodeInfo& node) : node_(node) {}
 
-  const gert::Tensor* TensorFor(size_t slot, const gert::Shape& given) override {
-    return IsTensor(&given) ? reinterpret_cast<const gert::Tensor*>(&given) : Fill(stand_ins_[slot].min, slot, &given);
+  const gert::Tensor* TensorFor(size_t slot, const gert::Shape* given) override {
+    if (slot >= node_.GetInputsNum() + node_.GetOutputsNum()) return nullptr;
+    return IsTensor(given) ? reinterpret_cast<const gert::Tensor*>(given) : Fill(stand_ins_[slot].min, slot, given);
   }
 
   const gert::Range<gert::Tensor>* RangeFor(size_t slot, const gert::Range<gert::Shape>& given) override {
@@ -179,7 +184,11 @@ FakeKernelContextHolder InferSymbolShapeContextFaker::Build() const {
   const fake::Node node = Checked({"InferSymbolShapeContextFaker", "Inputs", "Outputs"});
   fake::ContextWriter writer(node, node.inputs.Slots() + fake::kInferenceExtras, node.outputs.Slots());
   writer.Put(node.inputs).Skip(fake::kInferenceExtras);
+#ifdef ASCEND_FAKE_CANN_HEADERS
   PutOutputs(writer, node.outputs, [&] { writer.PutOwned(std::make_unique<SymbolShape>()); });
+#else
+  PutOutputs(writer, node.outputs, [] { fake::Stop("InferSymbolShapeContextFaker needs Outputs."); });
+#endif
   return FakeKernelContextHolder(writer.Finish());
 }
 

@@ -12,7 +12,7 @@ namespace ascend_fake::internal {
 namespace {
 
 // The attribute buffer starts with a count and 40 reserved bytes.
-constexpr size_t kAttrHeaderBytes = 48;
+constexpr size_t kAttrHeaderWords = 6;
 
 constexpr size_t Aligned(size_t bytes) { return (bytes + 7) & ~size_t{7}; }
 
@@ -173,13 +173,13 @@ bool AttrBuffer::AppendAny(const ge::AnyValue& value) {
   }
 }
 
-size_t AttrBuffer::Bytes() const { return kAttrHeaderBytes + starts_.size() * sizeof(size_t) + payload_.size(); }
+size_t AttrBuffer::Bytes() const { return (kAttrHeaderWords + starts_.size()) * sizeof(size_t) + payload_.size(); }
 
 void AttrBuffer::CopyTo(void* buffer) const {
   auto* words = static_cast<size_t*>(buffer);
   const size_t payload_start = Bytes() - payload_.size();
   words[0] = starts_.size();
-  std::transform(starts_.begin(), starts_.end(), words + kAttrHeaderBytes / sizeof(size_t),
+  std::transform(starts_.begin(), starts_.end(), words + kAttrHeaderWords,
                  [&](size_t start) { return payload_start + start; });
   std::copy(payload_.begin(), payload_.end(), static_cast<uint8_t*>(buffer) + payload_start);
 }

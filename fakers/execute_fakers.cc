@@ -10,9 +10,9 @@
 #include "exe_graph/runtime/op_execute_launch_context.h"
 #include "exe_graph/runtime/op_execute_prepare_context.h"
 #include "faker/kernel_run_context_faker.h"
+#include "fakers/args_handler.h"
 #include "fakers/context_writer.h"
 #include "fakers/diagnostics.h"
-#include "framework/runtime/args_handler.h"
 
 namespace ascend_fake::internal {
 namespace {
@@ -72,22 +72,34 @@ class TensorMemory {
   size_t shares_ = 1;
 };
 
-class Workspace final : public gert::GertMemBlock {
+// Frees buffers once their stream is seen to be idle, so that a later use is found. Waiting for that could hang a
+// correct operator, so a buffer behind queued work stays until a later free or the end of the context.
+class StreamOrderedFrees {
  public:
-  Workspace(size_t size, void* stream) : buffer_(size, "workspace"), stream_(stream) {}
+  explicit StreamOrderedFrees(void* stream) : stream_(stream) {}
 
-  void* GetAddr() override { return buffer_.address(); }
-
-  // Frees at once if the stream is idle, so that a later use is found. Waiting here could hang a correct operator, so
-  // otherwise the memory stays until the context ends.
-  void Free(int64_t /*stream_id*/) override {
+  void Add(DeviceBuffer& buffer) {
+    waiting_.push_back(&buffer);
     aclrtStreamStatus status = ACL_STREAM_STATUS_NOT_READY;
-    if (aclrtStreamQuery(stream_, &status) == ACL_SUCCESS && status == ACL_STREAM_STATUS_COMPLETE) buffer_.FreeNow();
+    if (aclrtStreamQuery(stream_, &status) != ACL_SUCCESS || status != ACL_STREAM_STATUS_COMPLETE) return;
+    for (DeviceBuffer* idle : std::exchange(waiting_, {})) idle->FreeNow();
   }
 
  private:
-  DeviceBuffer buffer_;
   void* stream_;
+  std::vector<DeviceBuffer*> waiting_;
+};
+
+class Workspace final : public gert::GertMemBlock {
+ public:
+  Workspace(size_t size, StreamOrderedFrees& frees) : buffer_(size, "workspace"), frees_(frees) {}
+
+  void* GetAddr() override { return buffer_.address(); }
+  void Free(int64_t /*stream_id*/) override { frees_.Add(buffer_); }
+
+ private:
+  DeviceBuffer buffer_;
+  StreamOrderedFrees& frees_;
 };
 
 // What an execute context allocates from, unless the test brings its own allocator.
@@ -95,7 +107,7 @@ class DeviceMemory final : public gert::GertAllocator, public gert::ArgsHandler 
  public:
   DeviceMemory(void* stream, std::shared_ptr<Blocks> listed)
       : GertAllocator(0, gert::kOnDeviceHbm),
-        stream_(stream),
+        frees_(stream),
         listed_(listed != nullptr ? std::move(listed) : std::make_shared<Blocks>()) {}
 
   // The test's list must not be left pointing at workspaces that are gone.
@@ -110,7 +122,7 @@ class DeviceMemory final : public gert::GertAllocator, public gert::ArgsHandler 
   Blocks* listed() const { return listed_.get(); }
 
   gert::GertMemBlock* Malloc(size_t size) override {
-    auto workspace = std::make_unique<Workspace>(size, stream_);
+    auto workspace = std::make_unique<Workspace>(size, frees_);
     return workspace->GetAddr() == nullptr ? nullptr : workspaces_.emplace_back(std::move(workspace)).get();
   }
   gert::TensorData MallocTensorDataFromL1(size_t size) override { return TensorMemory::Allocate(size, "output"); }
@@ -147,7 +159,7 @@ class DeviceMemory final : public gert::GertAllocator, public gert::ArgsHandler 
   }
 
  private:
-  void* stream_;
+  StreamOrderedFrees frees_;
   std::shared_ptr<Blocks> listed_;
   std::vector<std::unique_ptr<Workspace>> workspaces_;
   std::deque<DeviceBuffer> arg_buffers_;

@@ -7,6 +7,8 @@
 
 #include "ascend_fake/gtest.h"
 #include "ascend_fake/operator_matchers.h"
+#include "base/registry/op_impl_space_registry_v2.h"
+#include "faker/kernel_run_context_faker.h"
 
 namespace ascend_fake {
 namespace {
@@ -26,6 +28,15 @@ TEST(RowSum, SharesRowsAmongTheChipsCores) {
               AllOf(HasTilingKey(kSplitRows), HasBlocks(34),
                     HasTilingData<RowSumTiling>(Field(&RowSumTiling::rows_per_block, 3))));
   EXPECT_THAT(row_sum.OnChip("Ascend310P3").Tile(), AllOf(HasTilingKey(kWholeRows), HasBlocks(8)));
+}
+
+TEST(RowSum, RunsOnAFakedContextToo) {
+  gert::StorageShape x{{4, 25, 3}, {4, 25, 3}};
+  auto holder = gert::InferShapeContextFaker().NodeIoNum(1, 1).InputShapes({&x}).Build();
+  auto* context = holder.GetContext<gert::InferShapeContext>();
+  const auto registry = gert::DefaultOpImplSpaceRegistryV2::GetInstance().GetSpaceRegistry();
+  ASSERT_EQ(registry->GetOpImpl("RowSum")->infer_shape(context), ge::GRAPH_SUCCESS);
+  EXPECT_EQ(*context->GetOutputShape(0), gert::Shape({4, 25}));
 }
 
 // Stands in for the device code: each block sums the rows that the tiling gives it.

@@ -4,8 +4,8 @@
 #include "exe_graph/runtime/eager_op_execution_context.h"
 #include "exe_graph/runtime/gert_mem_allocator.h"
 #include "exe_graph/runtime/op_execute_context.h"
+#include "fakers/args_handler.h"
 #include "fakers/diagnostics.h"
-#include "framework/runtime/args_handler.h"
 
 namespace gert {
 namespace {

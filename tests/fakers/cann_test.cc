@@ -160,6 +160,9 @@ TILING_DATA_FIELD_DEF(uint32_t, last);
 END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Nested, Outer)
 
+// Operators subtract this from the buffer that they split, so it shows in their results.
+static_assert(sizeof(Inner) == 248 && sizeof(Outer) == 584);
+
 TEST(TilingDef, AlignsFieldsStructsAndTheTotal) {
   Outer tiling;
   const uint16_t pair[] = {2, 3};
@@ -351,7 +354,7 @@ TEST(Symbols, AreEqualAfterSimplification) {
 }
 
 TEST(Symbols, KeepTheLawsOfArithmetic) {
-  std::mt19937 random(5);
+  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const auto leaf = [&]() -> ge::Expression {
     const char* const names[] = {"a", "b", "c"};
     return random() % 3 == 0 ? ge::Symbol(static_cast<int>(random() % 9) - 4) : ge::Symbol(names[random() % 3]);

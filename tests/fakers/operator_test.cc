@@ -111,7 +111,9 @@ TEST(Operator, UsesTheMachinesChip) {
   options.soc = "Ascend310P3";
   const ScopedMachine machine(options);
   EXPECT_THAT(Echo().Tile(), HasBlocks(8));
-  EXPECT_EQ(platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumVector(), 7);
+  const auto* platform = platform_ascendc::PlatformAscendCManager::GetInstance();
+  ASSERT_NE(platform, nullptr);
+  EXPECT_EQ(platform->GetCoreNumVector(), 7);
 }
 
 Operator TilingOnly(const char* mode) {
@@ -184,6 +186,20 @@ TEST_F(ExecuteContexts, AWorkspaceMayBeFreedBehindItsLaunch) {
   }
   EXPECT_THAT(*blocks, ElementsAre());
   EXPECT_THAT(Allocations(), ElementsAre(AllOf(AllocationSize(1000), IsFreed()), IsFreed()));
+}
+
+TEST_F(ExecuteContexts, ABusyWorkspaceGoesWithALaterFree) {
+  auto holder = gert::OpExecuteContextFaker().Stream(stream_).Build();
+  auto* context = holder.GetContext<gert::OpExecuteContext>();
+  Gate gate;
+  Enqueue(stream_, "held", Kernel().HeldBy(gate).Writes(0, 64), context->MallocWorkspace(64));
+  context->FreeWorkspace();
+  EXPECT_THAT(Allocations(), ElementsAre(Not(IsFreed())));
+  gate.Open();
+  aclrtSynchronizeStream(stream_);
+  context->MallocWorkspace(64);
+  context->FreeWorkspace();
+  EXPECT_THAT(Allocations(), ElementsAre(IsFreed(), IsFreed()));
 }
 
 TEST_F(ExecuteContexts, AWorkspaceUsedAfterItIsFreedIsFound) {

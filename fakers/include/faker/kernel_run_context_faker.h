@@ -51,6 +51,7 @@ class FakedNode {
   NamedAttrs attrs_;
 };
 
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility): these three build on each other
 template <typename Self>
 class NodeFaker : public FakedNode {
  public:
@@ -127,6 +128,7 @@ class AllocatingFaker : public ExecuteFaker<Self> {
   void* allocator_ = nullptr;
   std::shared_ptr<std::vector<gert::GertMemBlock*>> blocks_;
 };
+// NOLINTEND(bugprone-crtp-constructor-accessibility)
 
 }  // namespace ascend_fake::internal
 

@@ -35,7 +35,7 @@ class MemBlock {
   size_t AddCount() { return ++users_; }
   size_t SubCount() { return --users_; }
   void Free() {
-    if (users_ != 0 && --users_ == 0) owner_->Free(this);
+    if (GetCount() != 0 && SubCount() == 0) owner_->Free(this);
   }
 
  private:

@@ -93,7 +93,7 @@ class CTilingDataClassFactory {
 
 }  // namespace optiling
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+// Some operators do arithmetic with sizeof of the class itself, so each field is padded to take as much as CANN's.
 // clang-format off
 #define BEGIN_TILING_DATA_DEF(Class)                              \
   class Class : public ::optiling::TilingDef {                    \
@@ -114,27 +114,29 @@ class CTilingDataClassFactory {
       return value;                                                                                  \
     }                                                                                                \
    private:                                                                                          \
+    [[maybe_unused]] uint8_t field##_reserved_[24] = {};                                             \
     size_t field##_offset_ = AddField({#Type, #field, 0, "", 0, "0"}, #field "PH", sizeof(Type), sizeof(Type));
 
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, field)                                                    \
-   public:                                                                                               \
-    void set_##field(const Type* values) { std::memmove(get_##field(), values, (count) * sizeof(Type)); } \
-    Type* get_##field() const { return reinterpret_cast<Type*>(data_ptr_ + field##_offset_); }           \
-   private:                                                                                              \
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, field)                                                       \
+   public:                                                                                                  \
+    void set_##field(const Type* values) { std::memmove(get_##field(), values, (count) * sizeof(Type)); }   \
+    Type* get_##field() const { return reinterpret_cast<Type*>(data_ptr_ + field##_offset_); }              \
+   private:                                                                                                 \
+    [[maybe_unused]] uint8_t field##_reserved_[24] = {};                                                    \
     size_t field##_offset_ = AddField({#Type, #field, static_cast<size_t>(count), "", 0, "1"}, #field "PH", \
                                       sizeof(Type), (count) * sizeof(Type));
 
-#define TILING_DATA_FIELD_DEF_STRUCT(Type, field) \
-   public:                                        \
-    Type field{nullptr};                          \
-   private:                                       \
+#define TILING_DATA_FIELD_DEF_STRUCT(Type, field)        \
+   public:                                               \
+    Type field{nullptr};                                 \
+   private:                                              \
+    [[maybe_unused]] uint8_t field##_reserved_[16] = {}; \
     size_t field##_offset_ = AddStruct(field, #field, #field "PH");
 
 #define END_TILING_DATA_DEF };
 
-#define REGISTER_TILING_DATA_CLASS(op_type, Class)                                                        \
-  [[maybe_unused]] static const bool tiling_data_registered_##op_type##Class =                            \
-      (::optiling::CTilingDataClassFactory::GetInstance().RegisterTilingData(                             \
+#define REGISTER_TILING_DATA_CLASS(op_type, Class)                             \
+  [[maybe_unused]] static const bool tiling_data_registered_##op_type##Class = \
+      (::optiling::CTilingDataClassFactory::GetInstance().RegisterTilingData(  \
            #op_type, []() -> std::shared_ptr<::optiling::TilingDef> { return std::make_shared<Class>(); }), true);
 // clang-format on
-// NOLINTEND(bugprone-macro-parentheses)

@@ -72,7 +72,7 @@ class OpContextBuilderBase {
   Self& AppendAttr(const std::vector<std::vector<int64_t>>& value);
 
  protected:
-  OpContextBuilderBase();
+  OpContextBuilderBase();  // NOLINT(bugprone-crtp-constructor-accessibility): as in CANN
 
   // Applies `change` to the builder's state.
   template <typename Change>

@@ -108,7 +108,7 @@ class ComputeNodeInfo {
   size_t ir_outputs_;
   size_t attr_bytes_;
   uint8_t reserved_[24];
-  uint64_t tail_;
+  [[maybe_unused]] uint64_t tail_;
 };
 
 }  // namespace gert

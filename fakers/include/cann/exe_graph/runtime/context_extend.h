@@ -11,7 +11,7 @@ namespace detail {
 class TensorSource {
  public:
   virtual ~TensorSource() = default;
-  virtual const Tensor* TensorFor(size_t slot, const Shape& given) = 0;
+  virtual const Tensor* TensorFor(size_t slot, const Shape* given) = 0;
   virtual const Range<Tensor>* RangeFor(size_t slot, const Range<Shape>& given) = 0;
 };
 

@@ -104,7 +104,7 @@ class TensorInputContext : public ExtendedKernelContext {
   const Tensor* GetInputTensor(size_t index) const {
     const auto* given = GetInputPointer<Shape>(index);
     if (given == nullptr || GetTensorSource() == nullptr) return GetInputPointer<Tensor>(index);
-    return GetTensorSource()->TensorFor(index, *given);
+    return GetTensorSource()->TensorFor(index, given);
   }
   ASCEND_FAKE_IR_GETTERS(InputTensor)
 };

@@ -21,6 +21,7 @@ namespace detail {
 template <typename Self, TensorVersion kVersion>
 class TensorBase {
  public:
+  // NOLINTBEGIN(bugprone-crtp-constructor-accessibility): both tensors inherit these
   TensorBase() = default;
   TensorBase(const StorageShape& shape, const StorageFormat& format, ge::DataType data_type)
       : shape_(shape), format_(format), data_type_(data_type) {}
@@ -29,6 +30,7 @@ class TensorBase {
       : TensorBase(shape, format, data_type) {
     data_ = TensorData(address, manager, static_cast<size_t>(ge::GetSizeInBytes(GetShapeSize(), data_type)), placement);
   }
+  // NOLINTEND(bugprone-crtp-constructor-accessibility)
 
   // One block that holds a tensor and then its data.
   static std::unique_ptr<uint8_t[]> CreateFollowing(ge::DataType data_type, size_t bytes, size_t& total_size) {

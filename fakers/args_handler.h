@@ -1,4 +1,5 @@
-// What serves EagerOpExecutionContext::MallocReadOnlyDevArgs. The virtual functions are in CANN's order.
+// What serves EagerOpExecutionContext::MallocReadOnlyDevArgs. A toolkit does not install this interface, so it is
+// declared here for both sets of headers, with the virtual functions in CANN's order.
 #pragma once
 
 #include <deque>
