@@ -244,6 +244,8 @@ void SynchronizeStream(Stream& stream, int32_t timeout_ms) {
   if (IgnoresSynchronise(stream)) return;
   CurrentContext();
   const Ref<Stream> keep = &stream;
+  // Whichever thread ran the failing task, its error tells the host that the work before it is over.
+  if (stream.context->sticky_error != 0) HostFollows(stream);
   RequireHealthy(*stream.context);
   Drain(stream, timeout_ms);
   TakeError(stream);
@@ -254,8 +256,11 @@ void SynchronizeContext(Context& context, int32_t timeout_ms) {
   CheckTimeout(timeout_ms);
   if (context.open_captures > 0) Refuse(ACL_ERROR_RT_STREAM_CAPTURED, "A stream of this context is being captured.");
   const Ref<Context> keep = &context;
-  RequireHealthy(context);
   const auto streams = StreamsOf(context);
+  for (const Ref<Stream>& stream : streams) {
+    if (context.sticky_error != 0 && !stream->role) HostFollows(*stream);
+  }
+  RequireHealthy(context);
   for (const Ref<Stream>& stream : streams) {
     if (!stream->role && stream->alive()) Drain(*stream, timeout_ms);
   }
