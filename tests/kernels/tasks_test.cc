@@ -159,6 +159,21 @@ TEST_F(ExceptionTest, ABinarysCallbackLearnsTheFunctionAndArgumentsOfItsOwnKerne
   EXPECT_THAT(reports_[1].args, ElementsAre(13, 11, 12, 13));
 }
 
+TEST_F(ExceptionTest, AResultFromBeforeAFailureMayBeReadOnceASynchroniseHasReturnedIt) {
+  aclrtStream other = NewStream();
+  void* results[] = {NewDeviceBuffer(4), NewDeviceBuffer(4)};
+  ASSERT_EQ(aclrtSetStreamFailureMode(stream_, ACL_STOP_ON_FAILURE), ACL_SUCCESS);
+  Enqueue(other, "fine", Kernel().Writes(0), results[1]);
+  Enqueue(stream_, "fine", Kernel().Writes(0), results[0]);
+  RunPendingWork();
+  ASSERT_EQ(LaunchWords(add_, 1, stream_), ACL_SUCCESS);
+  RunPendingWork();  // As a thread in aclrtProcessReport does.
+  EXPECT_EQ(aclrtSynchronizeStream(stream_), ACL_ERROR_RT_AICORE_EXCEPTION);
+  EXPECT_EQ(aclrtMemcpy(words_.data(), 4, results[0], 4, ACL_MEMCPY_DEVICE_TO_HOST), ACL_SUCCESS);
+  EXPECT_EQ(aclrtSynchronizeDevice(), ACL_ERROR_RT_AICORE_EXCEPTION);
+  EXPECT_EQ(aclrtMemcpy(words_.data(), 4, results[1], 4, ACL_MEMCPY_DEVICE_TO_HOST), ACL_SUCCESS);
+}
+
 // KM-062
 TEST_F(ExceptionTest, SizeInfoGoesToTheNextCoreKernel) {
   Watch(add_);
