@@ -24,17 +24,11 @@
 #include <type_traits>
 #include <utility>
 
+#include "ascend_fake/coverage.h"
 #include "sim/core/object.h"
 #include "sim/core/refusal.h"
 
 namespace ascend_fake::sim {
-
-enum class Support : uint8_t {
-  kSimulated,
-  kAccepted,   // Checked and stored; no host could see more.
-  kChipLacks,  // The real runtime answers ACL_ERROR_RT_FEATURE_NOT_SUPPORT on these chips too.
-  kNotSimulated,
-};
 
 struct BehaviourInfo {
   Support support;
@@ -50,7 +44,27 @@ struct Behaviour<R(Args...)> : BehaviourInfo {
   R operator()(Args... args) const { return run(args...); }
 
   R (*run)(Args...);
+
+  // The whole call: takes the lock, runs, and turns a refusal into the result. Its first parameter takes the place of a
+  // stub's `this`, so a virtual only has to jump here.
+  R (*enter)(uint32_t recorder, Args...);
 };
+
+// The only functions that return a signed int return a status.
+template <typename R>
+inline constexpr bool kIsStatus = std::is_same_v<R, int32_t>;
+
+template <typename R, typename Run>
+ASCEND_FAKE_INLINE R Enter(Api api, uint32_t recorder, const Run& run) {
+  const Call call(api, recorder);
+  try {
+    return run();
+  } catch (...) {
+    [[maybe_unused]] const int32_t code = Call::Failed();
+    if constexpr (kIsStatus<R>) return code;
+  }
+  return R();
+}
 
 namespace face {
 #define ASCEND_FAKE_FUNCTION(result, name, parameters, arguments) \
@@ -212,10 +226,16 @@ R Bind(Api api, const F& behaviour, Args... args) {
 }  // namespace binding
 }  // namespace ascend_fake::sim
 
-#define ASCEND_FAKE_BEHAVIOUR(name, support, twin, ...)                                                      \
-  decltype(face::name) face::name = {{support, twin}, [](auto... c_arguments) {                              \
-                                       using Result = decltype(face::name)::Result;                          \
-                                       return binding::Bind<Result>(Api::name, __VA_ARGS__, c_arguments...); \
+// `enter` reads `run` from the constant that they are both part of, so the compiler can still inline it.
+#define ASCEND_FAKE_BEHAVIOUR(name, support, twin, ...)                                                           \
+  decltype(face::name) face::name = {{support, twin},                                                             \
+                                     [](auto... c_arguments) {                                                    \
+                                       return binding::Bind<decltype(face::name)::Result>(Api::name, __VA_ARGS__, \
+                                                                                          c_arguments...);        \
+                                     },                                                                           \
+                                     [](uint32_t recorder, auto... c_arguments) {                                 \
+                                       return Enter<decltype(face::name)::Result>(                                \
+                                           Api::name, recorder, [&] { return face::name.run(c_arguments...); });  \
                                      }}
 
 #define SIMULATE(name, ...) ASCEND_FAKE_BEHAVIOUR(name, Support::kSimulated, nullptr, __VA_ARGS__)
