@@ -21,13 +21,15 @@
 // At file scope in one source file of a tool: its origins come from this library, a name or path as for dlopen. This is
 // a definition and not a call so that it holds for calls made before the tool's constructors have run.
 #define ASCEND_FAKE_ORIGIN_LIBRARY(library) \
-  extern "C" const char* AscendFakeOriginLibrary() { return library; }
+  extern "C" __attribute__((visibility("hidden"))) const char* AscendFakeOriginLibrary() { return library; }
+
+// Only the definition is hidden: the gold linker gives an absent symbol that is weak and hidden an address other than
+// null.
+extern "C" __attribute__((weak)) const char* AscendFakeOriginLibrary();
 
 // What "next" means, and so every cached origin, depends on the library that asks. Were these names visible, the
 // dynamic linker would let two tools share one copy, and the second would be its own origin.
 #pragma GCC visibility push(hidden)
-
-extern "C" __attribute__((weak, visibility("hidden"))) const char* AscendFakeOriginLibrary();
 
 namespace ascend_fake {
 namespace intercept_internal {
