@@ -16,8 +16,8 @@ class Clock {
   uint64_t operator[](uint32_t timeline) const { return timeline < ticks_.size() ? ticks_[timeline] : 0; }
   bool Knows(Moment moment) const { return (*this)[moment.timeline] >= moment.tick; }
 
-  void Raise(Moment moment) {
-    if (moment.timeline >= ticks_.size()) ticks_.resize(moment.timeline + 1);
+  ASCEND_FAKE_INLINE void Raise(Moment moment) {
+    if (ABSL_PREDICT_FALSE(moment.timeline >= ticks_.size())) Grow(moment.timeline + 1);
     ticks_[moment.timeline] = std::max(ticks_[moment.timeline], moment.tick);
   }
 
@@ -28,13 +28,15 @@ class Clock {
 
   void Join(const Clock& other) {
     const size_t size = other.ticks_.size();
-    if (size > ticks_.size()) ticks_.resize(size);
+    if (size > ticks_.size()) Grow(size);
     uint64_t* mine = ticks_.data();
     const uint64_t* theirs = other.ticks_.data();
     for (size_t i = 0; i < size; ++i) mine[i] = std::max(mine[i], theirs[i]);
   }
 
  private:
+  __attribute__((noinline)) void Grow(size_t size) { ticks_.resize(size); }
+
   std::vector<uint64_t> ticks_;
 };
 

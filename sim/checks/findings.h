@@ -34,7 +34,7 @@ inline Actor ActorAt(const Origin& origin) {
   return {origin, origin.call, nullptr, nullptr, 0, kNoOperand, false, false};
 }
 
-inline Actor ActorOf(const journal::Task& task, int16_t operand = kNoOperand, bool write = false) {
+ASCEND_FAKE_INLINE Actor ActorOf(const journal::Task& task, int16_t operand = kNoOperand, bool write = false) {
   const char* kernel = task.kind == Kind::kLaunch ? task.As<journal::Launch>().kernel : nullptr;
   return {task.origin, task.tick, task.stream, kernel, task.timeline, operand, write, task.Has(journal::kReplayed)};
 }

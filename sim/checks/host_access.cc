@@ -18,8 +18,6 @@
 
 namespace ascend_fake::sim {
 
-std::atomic<bool> host_accesses_pending{false};
-
 namespace {
 
 // What one fault opens up. A multiple of every page size, and large enough that clearing a big buffer is not slow.
@@ -87,7 +85,7 @@ void OnFault(int signal, siginfo_t* info, void* context) {
     fault->frame_count = backtrace(fault->frames, kFrames);
     fault->state.store(Fault::kFull);
   }
-  host_accesses_pending.store(true);
+  core.host_accesses_pending.store(true);
   errno = saved_errno;
 }
 
@@ -134,7 +132,7 @@ void Report(const Fault& fault, const Buffer& buffer) {
 }  // namespace
 
 void ReportHostAccesses() {
-  host_accesses_pending.store(false);
+  core.host_accesses_pending.store(false);
   const Buffer* reported = nullptr;
   for (Fault& fault : faults) {
     if (fault.state.load() != Fault::kFull) continue;

@@ -1,9 +1,11 @@
 #include "sim/checks/pinned_source.h"
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 
 #include "absl/hash/hash.h"
+#include "absl/numeric/bits.h"
 #include "sim/checks/races.h"
 #include "sim/memory/access.h"
 
@@ -20,22 +22,40 @@ struct Unconfirmed {
   std::deque<Transfer> copies;
 };
 
-uint64_t HashOf(const char* bytes, uint64_t size) { return absl::Hash<std::string_view>()({bytes, size}); }
+// A copy of a few words is the commonest, and a general hash would cost more than all the rest of it. Each step here is
+// one-to-one, so a change in one word always shows.
+uint64_t HashOf(const char* bytes, uint64_t size) {
+  if (size > 128 || size % sizeof(uint64_t) != 0) return absl::Hash<std::string_view>()({bytes, size});
+  uint64_t hash = 0;
+  for (const char* end = bytes + size; bytes != end; bytes += sizeof(uint64_t)) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof(word));
+    hash = absl::rotl(hash + word, 29) * 0x9E3779B97F4A7C15;
+  }
+  return hash;
+}
 
-bool Unchanged(const Transfer& copy) {
-  const char* source = Peek(copy.src, copy.bytes);
+bool Unchanged(const Transfer& copy, const char* source) {
   return source != nullptr && HashOf(source, copy.bytes) == copy.source_hash;
+}
+
+__attribute__((noinline)) void AwaitConfirmation(const Transfer& copy) {
+  auto& copies = PerMachine<Unconfirmed>().copies;
+  if (copies.size() == kMaxUnconfirmed) copies.pop_front();
+  copies.push_back(copy);
 }
 
 }  // namespace
 
-void RememberSource(Transfer& copy) {
-  const bool checked = copy.src_kind == MemoryKind::kPinned && Options().findings.Has(FindingId::kHostBufferRace);
-  const char* source = checked ? Peek(copy.src, copy.bytes) : nullptr;
-  copy.source_hashed = source != nullptr;
+void RememberSource(Transfer& copy, const char* source) {
+  copy.source_hashed = source != nullptr && Options().findings.Has(FindingId::kHostBufferRace);
   if (!copy.source_hashed) return;
   copy.source_epoch = pinned_write_epoch;
   copy.source_hash = HashOf(source, copy.bytes);
+}
+
+void RememberSource(Transfer& copy) {
+  RememberSource(copy, copy.src_kind == MemoryKind::kPinned ? Peek(copy.src, copy.bytes) : nullptr);
 }
 
 void NoteHostMayHaveWritten() { host_write_epoch = ++pinned_write_epoch; }
@@ -55,13 +75,10 @@ void ExplainChangedSource(const Transfer& copy, const Clock& clock) {
   if (!explained) ReportChangedSource(*buffer, read);
 }
 
-void CheckSource(const Transfer& copy, const Clock& clock) {
-  if (!Unchanged(copy)) return ExplainChangedSource(copy, clock);
+void CheckSource(const Transfer& copy, const char* source, const Clock& clock) {
+  if (!Unchanged(copy, source)) return ExplainChangedSource(copy, clock);
   // Otherwise work runs inside the call that tells the host so.
-  if (!Options().run_at_once && !core.has_peers && core.now.origin.api != Api::kCount) return;
-  auto& copies = PerMachine<Unconfirmed>().copies;
-  if (copies.size() == kMaxUnconfirmed) copies.pop_front();
-  copies.push_back(copy);
+  if (Options().run_at_once || core.has_peers || core.now.origin.api == Api::kCount) AwaitConfirmation(copy);
 }
 
 void CheckSourcesOfFinishedCopies(const Clock& clock) {
@@ -69,7 +86,7 @@ void CheckSourcesOfFinishedCopies(const Clock& clock) {
   if (unconfirmed == nullptr) return;
   const auto finished = [&](const Transfer& copy) {
     const bool known = clock.Knows(copy.moment());
-    if (known && !Unchanged(copy)) ExplainChangedSource(copy, Clock());
+    if (known && !Unchanged(copy, Peek(copy.src, copy.bytes))) ExplainChangedSource(copy, Clock());
     return known;
   };
   auto& copies = unconfirmed->copies;

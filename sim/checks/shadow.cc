@@ -5,15 +5,11 @@
 namespace ascend_fake::sim {
 namespace {
 
-bool Ordered(const Access& earlier, const Access& access, const Clock& clock) {
-  return earlier.actor.timeline == access.actor.timeline || clock.Knows(earlier.actor.moment());
-}
-
 void Check(const Shadow::Segment& segment, const Access& access, const Clock& clock, Shadow::RaceHandler race) {
-  if (!Ordered(segment.write, access, clock)) race(segment.write);
+  if (!Shadow::Ordered(segment.write, access, clock)) race(segment.write);
   if (!access.actor.write) return;
   for (const Access& read : segment.reads) {
-    if (!Ordered(read, access, clock)) race(read);
+    if (!Shadow::Ordered(read, access, clock)) race(read);
   }
 }
 
@@ -26,7 +22,7 @@ void Update(Shadow::Segment& segment, const Access& access, const Clock& clock, 
     return;
   }
   // Whatever races with a read that this one follows races with this one too.
-  const auto followed = [&](const Access& read) { return Ordered(read, access, clock); };
+  const auto followed = [&](const Access& read) { return Shadow::Ordered(read, access, clock); };
   reads.erase(std::remove_if(reads.begin(), reads.end(), followed), reads.end());
   reads.push_back(access);
 }

@@ -28,6 +28,27 @@ class Shadow {
   // Calls `race` with each access that conflicts with this one and that `clock` does not know.
   void Record(const Access& access, const Clock& clock, uint32_t epoch, RaceHandler race);
 
+  // The same for the commonest case: the range of the last access, no race, and at most one reader. Says if it was so.
+  ASCEND_FAKE_INLINE bool RecordRepeat(const Access& access, const Clock& clock, uint32_t epoch) {
+    Segment* segment = latest_;
+    if (segment == nullptr || segment->begin != access.begin || segment->end != access.end) return false;
+    auto& reads = segment->reads;
+    if (!Ordered(segment->write, access, clock)) return false;
+    if (!reads.empty() && (reads.size() > 1 || !Ordered(reads.front(), access, clock))) return false;
+    if (access.actor.write) {
+      segment->write = access;
+      segment->write_epoch = epoch;
+      reads.clear();
+      return true;
+    }
+    if (!reads.empty()) reads.front() = access;
+    return !reads.empty();
+  }
+
+  ASCEND_FAKE_INLINE static bool Ordered(const Access& earlier, const Access& access, const Clock& clock) {
+    return earlier.actor.timeline == access.actor.timeline || clock.Knows(earlier.actor.moment());
+  }
+
   void ForEachSegment(uint64_t begin, uint64_t end, absl::FunctionRef<void(const Segment&)> visit) const;
 
   void Clear() {

@@ -22,12 +22,18 @@ namespace ascend_fake::sim {
 Core core;
 __thread const void* call_site = nullptr;
 
+__thread Thread* this_thread = nullptr;
+
 namespace {
 
-// Not thread_local, whose objects are gone by the time static destructors call in.
-__thread Thread* this_thread __attribute__((tls_model("initial-exec"))) = nullptr;
+std::vector<void (*)()>& Cleanups() {
+  static auto* const cleanups = new std::vector<void (*)()>;
+  return *cleanups;
+}
 
-__attribute__((noinline)) void CreateThreadState() {
+}  // namespace
+
+void Lock::CreateThreadState() {
   static const pthread_key_t key = [] {
     pthread_key_t created;
     pthread_key_create(&created, [](void*) { delete std::exchange(this_thread, nullptr); });
@@ -38,32 +44,21 @@ __attribute__((noinline)) void CreateThreadState() {
   StartProcess();
 }
 
-std::vector<void (*)()>& Cleanups() {
-  static auto* const cleanups = new std::vector<void (*)()>;
-  return *cleanups;
-}
-
-__attribute__((noinline)) void UnlockSlowly() {
+void Lock::UnlockSlowly() {
   const bool eager_work_left = RunEagerWork();
   if (eager_work_left && core.has_peers) KeepTryingEagerWork();
   core.exit_work = WakeSleepers() || eager_work_left;
+  if (Here().after_call.empty()) return core.mutex.unlock();
   const auto after_call = std::exchange(Here().after_call, {});
   core.mutex.unlock();
   for (const auto& code : after_call) code();
 }
 
-}  // namespace
-
-Lock::Lock() {
-  if (this_thread == nullptr) CreateThreadState();
-  Thread* thread = this_thread;
-  core.mutex.lock();
-  core.now = {{core.calls, Api::kCount, nullptr}, 0, thread};
-  if (thread->machine != core.machine) JoinMachine();
-  if (host_accesses_pending.load(std::memory_order_relaxed)) ReportHostAccesses();
+void Lock::CatchUp() {
+  core.now.origin = {core.calls, Api::kCount, nullptr};
+  if (Here().machine != core.machine) JoinMachine();
+  if (core.host_accesses_pending.load()) ReportHostAccesses();
 }
-
-Lock::~Lock() { core.exit_work ? UnlockSlowly() : core.mutex.unlock(); }
 
 void JoinMachine() {
   if (core.machine == 0) BeginMachine(DefaultOptions());
@@ -89,18 +84,14 @@ int32_t Call::Failed() {
 
 void RunUserCode(const std::function<void()>& code) {
   WakeSleepers();
-  const Now now = core.now;
-  ++core.away;
   NoteUserCode(1);
-  core.mutex.unlock();
-  const absl::Cleanup relock = [&] {
-    core.mutex.lock();
-    core.now = now;
-    core.exit_work = true;
-    --core.away;
+  const absl::Cleanup returned = [] {
     ++core.progress;
     NoteUserCode(-1);
   };
+  const Absence absence;
+  core.mutex.unlock();
+  const absl::Cleanup relock = [] { core.mutex.lock(); };
   code();
 }
 

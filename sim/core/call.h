@@ -1,18 +1,20 @@
 // The machine's lock and the call that holds it. Everything in sim/ runs under this lock unless it says otherwise.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/base/optimization.h"
 #include "ascend_fake/api.h"
 #include "ascend_fake/journal.h"
 #include "ascend_fake/machine.h"
+#include "sim/core/mutex.h"
 
 namespace ascend_fake::sim {
 
@@ -51,7 +53,7 @@ struct Now {
 
 // Constant-initialised and never destroyed, so static constructors and destructors can call in.
 struct Core {
-  std::mutex mutex;
+  Mutex mutex;
   Now now;
   MachineOptions options;
   const Chip* chip = nullptr;
@@ -64,8 +66,14 @@ struct Core {
   bool closing = false;    // The machine is being replaced, and waits for those threads.
   bool has_peers = false;  // Something is shared with another process, which may therefore end a wait.
   bool exit_work = false;  // Leaving the lock has more to do than unlocking.
+
+  // The fault handler cannot take the lock, so it leaves this note for the next thread that does.
+  std::atomic<bool> host_accesses_pending{false};
 };
 extern Core core;
+
+// Not thread_local, whose objects are gone by the time static destructors call in.
+extern __thread Thread* this_thread __attribute__((tls_model("initial-exec")));
 
 // Where the thread's current call of the C API came from.
 extern __thread const void* call_site __attribute__((tls_model("initial-exec")));
@@ -78,22 +86,54 @@ inline bool Lenient() { return core.options.lenient_calls; }
 // Takes the lock for something that is not a call of the C API, and starts the machine if there is none.
 class Lock {
  public:
-  Lock();
+  ASCEND_FAKE_INLINE Lock() : Lock(Api::kCount, 0, nullptr, 0) {}
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
-  ~Lock();
+  ASCEND_FAKE_INLINE ~Lock() { ABSL_PREDICT_FALSE(core.exit_work) ? UnlockSlowly() : core.mutex.unlock(); }
+
+ protected:
+  ASCEND_FAKE_INLINE Lock(Api api, uint32_t recorder, const void* site, int new_calls) {
+    if (ABSL_PREDICT_FALSE(this_thread == nullptr)) CreateThreadState();
+    core.mutex.lock();
+    core.now.thread = this_thread;
+    if (ABSL_PREDICT_FALSE(Here().machine != core.machine ||
+                           core.host_accesses_pending.load(std::memory_order_relaxed))) {
+      CatchUp();
+    }
+    core.now.origin = {core.calls += new_calls, api, site};
+    core.now.recorder = recorder;
+  }
+
+ private:
+  static void CreateThreadState();
+  static void CatchUp();
+  static void UnlockSlowly();
 };
 
 // Takes the lock for a call, and numbers it.
 class Call : Lock {
  public:
-  Call(Api api, uint32_t recorder) {
-    core.now.origin = {++core.calls, api, call_site};
-    core.now.recorder = recorder;
-  }
+  ASCEND_FAKE_INLINE Call(Api api, uint32_t recorder) : Lock(api, recorder, call_site, 1) {}
+  ASCEND_FAKE_INLINE ~Call() = default;
 
   // In a catch block: turns the exception into the call's result, last error and message.
   static int32_t Failed();
+};
+
+// Keeps the call's state while the lock is let go, and counts its thread as away.
+class Absence {
+ public:
+  Absence() : now_(std::exchange(core.now, {})) { ++core.away; }
+  Absence(const Absence&) = delete;
+  Absence& operator=(const Absence&) = delete;
+  ~Absence() {
+    core.now = now_;
+    core.exit_work = true;
+    --core.away;
+  }
+
+ private:
+  Now now_;
 };
 
 // Runs `code` outside the lock. Anything may have changed when this returns, so hold a Ref to what is still needed.
@@ -137,7 +177,7 @@ __attribute__((noinline)) T& CreatePerMachine() {
 // A module's state, made on first use and destroyed with the machine, so a fresh machine costs only what a test uses.
 // T's destructor must not use other per-machine state.
 template <typename T>
-T& PerMachine() {
+ASCEND_FAKE_INLINE T& PerMachine() {
   return __builtin_expect(per_machine_state<T> != nullptr, 1) ? *per_machine_state<T> : CreatePerMachine<T>();
 }
 

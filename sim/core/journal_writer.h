@@ -36,9 +36,9 @@ void RecycleJournalChunk(JournalChunk& chunk);
 
 // Fills in the Entry part and leaves the rest to the caller.
 template <typename T>
-T& Append(Kind kind, size_t trailing_bytes = 0) {
+ASCEND_FAKE_INLINE T& Append(Kind kind, size_t trailing_bytes = 0) {
   const size_t size = sizeof(T) + ((trailing_bytes + 7) & ~size_t{7});
-  if (size > static_cast<size_t>(journal_tail.limit - journal_tail.cursor)) OpenJournalChunk(size);
+  if (ABSL_PREDICT_FALSE(size > static_cast<size_t>(journal_tail.limit - journal_tail.cursor))) OpenJournalChunk(size);
   T* entry = new (journal_tail.cursor) T;
   journal_tail.cursor += size;
   entry->size = static_cast<uint32_t>(size);
@@ -57,7 +57,7 @@ inline JournalChunk& ChunkOf(const journal::Entry& entry) {
 
 // An entry is valid only until the next Append, unless it is pinned.
 inline void Pin(const journal::Entry& entry) { ++ChunkOf(entry).unfinished_tasks; }
-inline void Unpin(const journal::Entry& entry) {
+ASCEND_FAKE_INLINE void Unpin(const journal::Entry& entry) {
   JournalChunk& chunk = ChunkOf(entry);
   if (--chunk.unfinished_tasks == 0) RecycleJournalChunk(chunk);
 }
@@ -90,7 +90,7 @@ inline void WriteLifetime(Kind kind, const void* handle, const char* type, uint3
   entry.name = name;
 }
 
-inline void WriteEdge(Moment from, Moment to, const Origin& origin) {
+ASCEND_FAKE_INLINE void WriteEdge(Moment from, Moment to, const Origin& origin) {
   if (!Journalling()) return;
   auto& edge = Append<journal::Edge>(Kind::kEdge);
   edge.origin = origin;

@@ -83,6 +83,16 @@ void Journal(Kind kind, const Object& object) {
   WriteLifetime(kind, object.shown, decoded.type->name, static_cast<uint32_t>(decoded.number), nullptr);
 }
 
+Object* LiveObjectShownAs(const void* handle) {
+  const Decoded decoded = Decode(handle);
+  if (decoded.slot < object_slots.size && object_slots.slots[decoded.slot].handle == handle) {
+    return object_slots.slots[decoded.slot].object;
+  }
+  const auto& types = PerMachine<Aliases>().types;
+  const auto found = types.find(handle);
+  return found != types.end() ? LookupAdopted(handle, *found->second) : nullptr;
+}
+
 void ExplainHandle(const void* handle, const ObjectType& expected, Finding& finding) {
   const char* function = NameOf(core.now.origin.api);
   const Decoded decoded = Decode(handle);
@@ -113,12 +123,12 @@ void ExplainHandle(const void* handle, const ObjectType& expected, Finding& find
 void Counted::Delete() { delete this; }
 
 void RegisterObject(Object& object, ObjectType& type) {
-  if (type.index == 0) {
-    type.index = ++known_type_count;
-    known_types[type.index] = {&type, 0};
+  if (type.tag == 0) {
+    type.tag = kHandleTag | ++known_type_count;
+    known_types[known_type_count] = {&type, 0};
   }
   const uint32_t slot = TakeObjectSlot();
-  const uint64_t bits = (kHandleTag | type.index) << kTypeShift | ++type.made << kSlotBits | slot;
+  const uint64_t bits = type.tag << kTypeShift | ++type.made << kSlotBits | slot;
   object.handle = object.shown = reinterpret_cast<void*>(bits);
   object.made = core.now.origin;
   object.Retain();
@@ -166,6 +176,7 @@ std::vector<std::pair<Object*, const ObjectType*>> LiveObjects() {
 
 void AdoptAs(Object& object, const ObjectType& type, const void* invented) {
   object.shown = const_cast<void*>(invented);
+  if (const char* name = NameOfHandle(invented)) object.given_name = name;
   Aliases& aliases = PerMachine<Aliases>();
   aliases.real_handles[{invented, &type}] = object.handle;
   aliases.types[invented] = &type;
@@ -204,6 +215,7 @@ bool NameHandle(const void* handle, const char* interned_name) {
   const Decoded decoded = Decode(handle);
   if (decoded.type == nullptr && !Options().adopt_handles) return false;
   PerMachine<Names>().by_handle[handle] = interned_name;
+  if (Object* object = LiveObjectShownAs(handle)) object->given_name = interned_name;
   WriteLifetime(Kind::kName, handle, decoded.type != nullptr ? decoded.type->name : "handle",
                 static_cast<uint32_t>(decoded.number), interned_name);
   return true;

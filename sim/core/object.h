@@ -26,9 +26,11 @@ class Counted {
   }
   bool Unshared() const { return references_ == 1; }
 
- private:
-  void Delete();
+ protected:
+  // Called when the last reference has gone.
+  virtual void Delete();
 
+ private:
   uint32_t references_ = 0;
 };
 
@@ -73,8 +75,7 @@ struct ObjectType {
   const char* name;
   const char* destroyer = nullptr;  // What a `leak` advises calling. Null for a type that is never reported.
 
-  // Assigned on first use. No handle has index 0.
-  uint64_t index = 0;
+  uint64_t tag = 0;  // The top bits of its handles, assigned on first use.
   uint64_t made = 0;
 };
 
@@ -92,6 +93,7 @@ class Object : public Counted {
 
   void* handle = nullptr;  // Null once unregistered.
   void* shown = nullptr;   // What messages and the journal call it: its handle, or the invented one that it stands for.
+  const char* given_name = "";  // From Name().
   Origin made = {};
   bool owned_by_caller = true;  // False for what the runtime made for itself, which is neither journalled nor a leak.
 };
@@ -117,12 +119,12 @@ Object* LookupAdopted(const void* handle, const ObjectType& type);
 
 // Null unless `handle` is a live T.
 template <typename T>
-T* Lookup(const void* handle) {
+ASCEND_FAKE_INLINE T* Lookup(const void* handle) {
   const auto bits = reinterpret_cast<uint64_t>(handle);
   const size_t slot = bits & ((1U << kSlotBits) - 1);
-  if (bits >> kTypeShift == (kHandleTag | T::type.index) && slot < object_slots.size) {
+  if (ABSL_PREDICT_TRUE(bits >> kTypeShift == T::type.tag && slot < object_slots.size)) {
     const ObjectSlot& entry = object_slots.slots[slot];
-    if (entry.handle == handle && entry.object != nullptr) return static_cast<T*>(entry.object);
+    if (ABSL_PREDICT_TRUE(entry.handle == handle && entry.object != nullptr)) return static_cast<T*>(entry.object);
   }
   return static_cast<T*>(LookupAdopted(handle, T::type));
 }
@@ -150,7 +152,7 @@ __attribute__((cold, noinline)) T& AdoptOrRefuse(const void* handle, int32_t cod
 }
 
 template <typename T>
-T& Resolve(const void* handle, int32_t code = ACL_ERROR_RT_INVALID_HANDLE) {
+ASCEND_FAKE_INLINE T& Resolve(const void* handle, int32_t code = ACL_ERROR_RT_INVALID_HANDLE) {
   T* object = Lookup<T>(handle);
   return object != nullptr ? *object : AdoptOrRefuse<T>(handle, code);
 }

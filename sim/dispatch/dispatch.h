@@ -46,23 +46,30 @@ extern __thread void* thread_stubs[2] __attribute__((tls_model("initial-exec")))
 StubNode* PinStub(Family family);
 void UnpinStub(StubNode* node);
 
+// With no other thread, the count needs no atomic instruction.
+ASCEND_FAKE_INLINE void SetUsersAlone(StubNode& node, uint32_t users) {
+  node.users.store(users, std::memory_order_relaxed);
+}
+ASCEND_FAKE_INLINE uint32_t UsersAlone(const StubNode& node) { return node.users.load(std::memory_order_relaxed); }
+
 // Keeps the stub that a call reaches alive until the call returns.
 template <typename Stub>
 class PinnedStub {
  public:
-  PinnedStub() {
+  ASCEND_FAKE_INLINE PinnedStub() {
     constexpr auto kFamily = static_cast<size_t>(Stub::kFamily);
-    if (thread_stubs[kFamily] != nullptr) {
-      stub_ = static_cast<Stub*>(thread_stubs[kFamily]);
-    } else {
-      node_ = current_stubs[kFamily].load(std::memory_order_relaxed) != nullptr ? PinStub(Stub::kFamily) : nullptr;
-      stub_ = node_ != nullptr ? static_cast<Stub*>(node_->stub) : Stub::Default();
-    }
+    stub_ = static_cast<Stub*>(thread_stubs[kFamily]);
+    if (stub_ != nullptr) return;
+    node_ = current_stubs[kFamily].load(std::memory_order_relaxed);
+    if (node_ != nullptr)
+      OnlyThread() ? SetUsersAlone(*node_, UsersAlone(*node_) + 1) : void(node_ = PinStub(Stub::kFamily));
+    stub_ = node_ != nullptr ? static_cast<Stub*>(node_->stub) : Stub::Default();
   }
   PinnedStub(const PinnedStub&) = delete;
   PinnedStub& operator=(const PinnedStub&) = delete;
-  ~PinnedStub() {
-    if (node_ != nullptr) UnpinStub(node_);
+  ASCEND_FAKE_INLINE ~PinnedStub() {
+    if (node_ == nullptr) return;
+    OnlyThread() && UsersAlone(*node_) > 1 ? SetUsersAlone(*node_, UsersAlone(*node_) - 1) : UnpinStub(node_);
   }
 
   Stub* get() const { return stub_; }
@@ -82,10 +89,6 @@ class CallSiteScope {
  private:
   const void* outer_;
 };
-
-// The only functions that return a signed int return a status.
-template <typename R>
-inline constexpr bool kIsStatus = std::is_same_v<R, int32_t>;
 
 // What an export does. An object, so that a macro can put the table's argument list after it.
 template <typename Stub, typename R, typename... Args>
@@ -123,46 +126,45 @@ struct Dispatch {
   R (Stub::*member)(Args...);
 };
 
+__attribute__((noinline)) inline int32_t RefuseUnsimulated(Api api, uint32_t recorder) {
+  return Enter<int32_t>(api, recorder, []() -> int32_t { NotSimulated(); });
+}
+
 template <typename R, typename... Args>
 R RaiseNotSimulated(Args... /*args*/) {
   NotSimulated();
 }
 
+template <Api kApi, typename R, typename... Args>
+R EnterUnsimulated(uint32_t recorder, Args... /*args*/) {
+  const int32_t code = RefuseUnsimulated(kApi, recorder);
+  if constexpr (kIsStatus<R>) return code;
+  return R();
+}
+
 // What a base class's virtual does.
 template <typename R, typename... Args>
 struct Simulate {
-  Simulate(Api called, uint32_t stub, const Behaviour<R(Args...)>* found)
-      : api(called), recorder(stub), behaviour(found) {}
+  Simulate(uint32_t stub, const Behaviour<R(Args...)>& found) : recorder(stub), behaviour(found) {}
+  R operator()(Args... args) const { return behaviour.enter(recorder, args...); }
 
-  __attribute__((noinline)) R operator()(Args... args) const {
-    const Call call(api, recorder);
-    try {
-      return behaviour->run(args...);
-    } catch (...) {
-      [[maybe_unused]] const int32_t code = Call::Failed();
-      if constexpr (kIsStatus<R>) return code;
-    }
-    return R();
-  }
-
-  Api api;
   uint32_t recorder;
-  const Behaviour<R(Args...)>* behaviour;
+  const Behaviour<R(Args...)>& behaviour;
 };
 
 }  // namespace ascend_fake::sim
 
 // A weak definition, which a row's behaviour replaces.
-#define ASCEND_FAKE_DEFAULT_BEHAVIOUR(name)                                                                           \
-  namespace ascend_fake::sim {                                                                                        \
-  extern                                                                                                              \
-      __attribute__((weak)) decltype(face::name) face::name = {{Support::kNotSimulated, nullptr}, RaiseNotSimulated}; \
+#define ASCEND_FAKE_DEFAULT_BEHAVIOUR(name)                                               \
+  namespace ascend_fake::sim {                                                            \
+  extern __attribute__((weak)) decltype(face::name) face::name = {                        \
+      {Support::kNotSimulated, nullptr}, RaiseNotSimulated, EnterUnsimulated<Api::name>}; \
   }
 
-#define ASCEND_FAKE_DEFINE_VIRTUAL(Stub, result, name, parameters, arguments)                                          \
-  ASCEND_FAKE_DEFAULT_BEHAVIOUR(name)                                                                                  \
-  result ge::Stub::name parameters {                                                                                   \
-    return ascend_fake::sim::Simulate(ascend_fake::Api::name, recorder_id(), &ascend_fake::sim::face::name) arguments; \
+#define ASCEND_FAKE_DEFINE_VIRTUAL(Stub, result, name, parameters, arguments)                 \
+  ASCEND_FAKE_DEFAULT_BEHAVIOUR(name)                                                         \
+  result ge::Stub::name parameters {                                                          \
+    return ascend_fake::sim::Simulate(recorder_id(), ascend_fake::sim::face::name) arguments; \
   }
 
 #define ASCEND_FAKE_DISPATCH(Stub, name) \

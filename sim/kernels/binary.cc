@@ -22,11 +22,6 @@ void FillVariables(const ElfFile& file, std::string& bytes) {
   }
 }
 
-const char* NameOrEmpty(const void* handle) {
-  const char* name = NameOfHandle(handle);
-  return name != nullptr ? name : "";
-}
-
 }  // namespace
 
 Function& Function::Adopt() { return Binary::Adopt().Declare(""); }
@@ -40,7 +35,7 @@ Function::Function(Binary& in_binary, KernelInfo kernel)
   owned_by_caller = false;
 }
 
-const char* Function::BorrowedName() const { return shown == handle ? binary.LentName() : NameOrEmpty(shown); }
+const char* Function::BorrowedName() const { return shown == handle ? binary.LentName() : given_name; }
 
 void Function::RequireAiCore() const {
   if (on_cpu()) RefuseParam("%s is a CPU function, but this call is for AI Core ones.", Quote(name));
@@ -162,8 +157,6 @@ Function& Binary::FindByKey(uint64_t tiling_key, int32_t code) {
   last_keyed_ = known->second;
   return *last_keyed_;
 }
-
-const char* Binary::LentName() const { return NameOrEmpty(shown); }
 
 DeviceSpan Binary::Image() {
   const Device& device = CurrentDevice();

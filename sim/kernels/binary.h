@@ -101,7 +101,7 @@ class Binary : public Object {
   const char* KernelName(uint64_t tiling_key, int32_t code) {
     return is_placeholder() ? LentName() : FunctionWithKey(tiling_key, code).kernel_name();
   }
-  const char* LentName() const;
+  const char* LentName() const { return given_name; }
 
   void UseOn(const Device& device) { devices_ |= uint64_t{1} << device.id; }
   bool UsableOn(const Device& device) const { return (devices_ >> device.id & 1) != 0; }

@@ -24,9 +24,11 @@ class HostKernel : public Action {
 struct KernelDefinitions;
 HostKernel* LookUpDefinition(const char* kernel, uint64_t tiling_key);
 
+inline bool HasDefinitions() { return per_machine_state<KernelDefinitions> != nullptr; }
+
 // Null if the launch has no definition.
 inline HostKernel* FindDefinition(const char* kernel, uint64_t tiling_key) {
-  return per_machine_state<KernelDefinitions> != nullptr ? LookUpDefinition(kernel, tiling_key) : nullptr;
+  return HasDefinitions() ? LookUpDefinition(kernel, tiling_key) : nullptr;
 }
 
 void ForgetKernelDefinitions();

@@ -18,30 +18,31 @@ namespace {
 // Above the address space of any process, so it is nobody's memory, and the same on every run.
 constexpr uintptr_t kDeviceArgsAddress = 0x0100'0000'0000'0000;
 
+// As many arguments as an Actor can number.
+constexpr uint32_t kMaxScannedBytes = INT16_MAX * sizeof(uintptr_t);
+
 char* ArgsOf(Launch& launch) { return reinterpret_cast<char*>(&launch + 1); }
 
 // Calls `visit(buffer, offset, argument)` for each argument word that points into a buffer. Tiling data and host
 // inputs are data, whatever they look like.
 template <typename Visit>
-inline void ForEachPointer(const Launch& launch, const Visit& visit) {
-  uint32_t size = std::min(launch.args_size, launch.tiling.data_offset);
+ASCEND_FAKE_INLINE void ForEachPointer(const Launch& launch, const Visit& visit) {
+  uint32_t size = std::min({launch.args_size, launch.tiling.data_offset, kMaxScannedBytes});
   for (uint16_t i = 0; i < launch.patch_count; ++i) size = std::min(size, launch.patches()[i].data_offset);
-  const uintptr_t lowest = address_space.lowest;
-  const uintptr_t span = address_space.highest - std::min(lowest, address_space.highest);
   const char* args = launch.args().data();
-  for (uint32_t offset = 0; offset + sizeof(uintptr_t) <= size; offset += sizeof(uintptr_t)) {
+  for (uint32_t argument = 0; argument < size / sizeof(uintptr_t); ++argument) {
     uintptr_t word = 0;
-    std::memcpy(&word, args + offset, sizeof(word));
-    if (word - lowest >= span) continue;
+    std::memcpy(&word, args + argument * sizeof(word), sizeof(word));
+    if (word < address_space.lowest || word >= address_space.highest) continue;
     Buffer* buffer = FindBuffer(reinterpret_cast<void*>(word));
-    if (buffer == nullptr || word - buffer->base >= buffer->size) continue;
-    visit(*buffer, word - buffer->base, static_cast<int16_t>(std::min<size_t>(offset / sizeof(word), INT16_MAX)));
+    if (buffer != nullptr && word - buffer->base < buffer->size)
+      visit(*buffer, word - buffer->base, static_cast<int16_t>(argument));
   }
 }
 
 // An undeclared kernel may never look at the argument, so only a replay, whose buffer was live when it was recorded,
 // is more than a warning.
-__attribute__((noinline)) void ReportFreedArgument(const Buffer& buffer, const Actor& actor, bool certain) {
+__attribute__((noinline)) void ReportFreedArgument(const Buffer& buffer, Actor actor, bool certain) {
   const bool same_buffer = !buffer.live && buffer.machine == core.machine;
   Finding finding(FindingId::kUseAfterFree, "argument");
   finding.warning = !certain;
@@ -63,22 +64,27 @@ bool Declared(const Launch& launch) {
   return launch.subject != nullptr && static_cast<const HostKernel*>(ActionOf(launch))->spec.declares_accesses;
 }
 
-// Says whether the kernel may write memory that the host can see.
-inline bool NoteArgumentUses(const Launch& launch) {
-  const bool declared = Declared(launch);
-  if (!declared && !Options().findings.Has(FindingId::kUseAfterFree)) return false;
-  bool host_visible = false;
-  Actor actor = ActorOf(launch);
-  ForEachPointer(launch, [&](Buffer& buffer, uint64_t offset, int16_t argument) {
-    actor.operand = argument;
-    if (buffer.live) {
-      NoteUse(buffer, actor, declared ? Evidence::kHint : offset == 0 ? Evidence::kCertain : Evidence::kWeak);
-      host_visible = host_visible || buffer.kind != MemoryKind::kDevice;
-    } else if (!declared && offset == 0) {
-      ReportFreedArgument(buffer, actor, false);
-    }
+// For a kernel that has not declared its accesses.
+ASCEND_FAKE_INLINE void NoteUndeclaredUses(const Launch& launch) {
+  if (!Options().findings.Has(FindingId::kUseAfterFree)) return;
+  ForEachPointer(launch, [&](Buffer& buffer, uint64_t offset, int16_t argument) ABSL_ATTRIBUTE_ALWAYS_INLINE {
+    const Actor actor = {launch.origin,   launch.tick, launch.stream, launch.kernel,
+                         launch.timeline, argument,    false,         launch.Has(journal::kReplayed)};
+    if (ABSL_PREDICT_TRUE(buffer.live))
+      return NoteUse(buffer, actor, offset == 0 ? Evidence::kCertain : Evidence::kWeak);
+    if (offset == 0) ReportFreedArgument(buffer, actor, false);
   });
-  return declared && host_visible;
+}
+
+// For a launch whose accesses only running it will tell: makes a free run it first. Says whether it points to memory
+// that the host can see.
+bool NotePossibleUses(const Launch& launch) {
+  bool host_visible = false;
+  ForEachPointer(launch, [&](Buffer& buffer, uint64_t /*offset*/, int16_t argument) {
+    if (buffer.live) NoteUse(buffer, ActorOf(launch, argument), Evidence::kHint);
+    host_visible = host_visible || buffer.kind != MemoryKind::kDevice;
+  });
+  return host_visible;
 }
 
 __attribute__((noinline)) void ReportPatchOutside(const LaunchRequest& request, const Patch& patch) {
@@ -91,7 +97,7 @@ __attribute__((noinline)) void ReportPatchOutside(const LaunchRequest& request, 
   Raise(std::move(finding));
 }
 
-inline void Apply(const LaunchRequest& request, const Patch& patch) {
+ASCEND_FAKE_INLINE void Apply(const LaunchRequest& request, const Patch& patch) {
   const uintptr_t address = kDeviceArgsAddress + patch.data_offset;
   if (uint64_t{patch.address_offset} + sizeof(address) > request.args_size) return ReportPatchOutside(request, patch);
   std::memcpy(static_cast<char*>(request.args) + patch.address_offset, &address, sizeof(address));
@@ -115,12 +121,47 @@ bool TimesOut(const LaunchRequest& request, const HostKernel& definition) {
   return timeout_us != 0 && definition.spec.duration_ns / 1000 > timeout_us;
 }
 
+// All that a launch with host arguments and nothing else needs. `trailing_bytes` come after the arguments.
+ASCEND_FAKE_INLINE Launch& NewLaunch(Stream& admitted, const LaunchRequest& request, uint32_t args_size,
+                                     size_t trailing_bytes) {
+  auto& launch = NewTask<Launch>(admitted, Kind::kLaunch, ((args_size + 7) & ~7U) + trailing_bytes);
+  launch.handle = request.handle;
+  launch.kernel = request.kernel;
+  launch.tiling_key = request.tiling_key;
+  launch.caller_args = request.args;
+  launch.blocks = request.blocks;
+  launch.args_size = args_size;
+  launch.tiling = request.tiling;
+  launch.patch_count = 0;
+  launch.tag_size = 0;
+  launch.engine = request.engine;
+  launch.device_args = false;
+  launch.control_type = request.control_type;
+  launch.times_out = false;
+  return launch;
+}
+
+ASCEND_FAKE_INLINE void ApplyTiling(const LaunchRequest& request) {
+  if (request.tiling.address_offset != Launch::kNone) Apply(request, request.tiling);
+}
+
+__attribute__((noinline)) void SubmitWithDefinition(Stream& stream, const LaunchRequest& request) {
+  const Ref<HostKernel> definition = FindDefinition(request.kernel, request.tiling_key);
+  SubmitLaunch(stream, request, definition.get());
+}
+
 }  // namespace
 
 void SubmitLaunch(Stream& stream, const LaunchRequest& request) {
-  HostKernel* definition = FindDefinition(request.kernel, request.tiling_key);
-  const Ref<HostKernel> keep = definition;
-  SubmitLaunch(stream, request, definition);
+  const bool plain = request.args != nullptr && !request.device_args && request.args_size <= kMaxArgumentBytes &&
+                     request.patches.empty() && Here().task_tag.empty() && !HasDefinitions();
+  if (!plain) return SubmitWithDefinition(stream, request);
+  Stream& admitted = Admit(stream, Kind::kLaunch);
+  ApplyTiling(request);
+  Launch& launch = NewLaunch(admitted, request, static_cast<uint32_t>(request.args_size), 0);
+  std::memcpy(ArgsOf(launch), request.args, request.args_size);
+  Submit(stream, launch);
+  if (!launch.Has(journal::kRecorded)) NoteUndeclaredUses(launch);
 }
 
 void SubmitLaunch(Stream& stream, const LaunchRequest& request, HostKernel* definition) {
@@ -132,46 +173,28 @@ void SubmitLaunch(Stream& stream, const LaunchRequest& request, HostKernel* defi
   const auto args_size = static_cast<uint32_t>(request.args != nullptr ? request.args_size : 0);
   const bool host_args = !request.device_args && request.args != nullptr;
   const auto patches = host_args ? request.patches : absl::Span<const Patch>();
-  if (host_args && request.tiling.address_offset != Launch::kNone) Apply(request, request.tiling);
+  if (host_args) ApplyTiling(request);
   for (const Patch& patch : patches) Apply(request, patch);
 
   std::string& tag = Here().task_tag;
-  const size_t padded_size = (args_size + 7) & ~7U;
-  auto& launch = NewTask<Launch>(admitted, Kind::kLaunch, padded_size + patches.size() * sizeof(Patch) + tag.size());
-  launch.handle = request.handle;
-  launch.kernel = request.kernel;
-  launch.tiling_key = request.tiling_key;
-  launch.caller_args = request.args;
-  launch.blocks = request.blocks;
-  launch.args_size = args_size;
-  launch.tiling = request.tiling;
+  Launch& launch = NewLaunch(admitted, request, args_size, patches.size() * sizeof(Patch) + tag.size());
   launch.patch_count = static_cast<uint16_t>(patches.size());
   launch.tag_size = static_cast<uint16_t>(tag.size());
-  launch.engine = request.engine;
   launch.device_args = request.device_args && args_size != 0;
-  launch.control_type = request.control_type;
   launch.times_out = definition != nullptr && TimesOut(request, *definition);
   if (host_args) std::memcpy(ArgsOf(launch), request.args, args_size);
   if (launch.device_args) CopyUnvalidated(ArgsOf(launch), request.args, args_size);
-  std::copy(patches.begin(), patches.end(), reinterpret_cast<Patch*>(ArgsOf(launch) + padded_size));
+  std::copy(patches.begin(), patches.end(), const_cast<Patch*>(launch.patches()));
   if (!tag.empty()) {
     tag.copy(const_cast<char*>(launch.tag().data()), tag.size());
     tag.clear();
   }
 
-  const bool direct = !launch.Has(journal::kRecorded);
   Submit(stream, launch, definition);
-  if (!direct) return;
-  if (launch.device_args) {
-    WillUse(launch, request.args, kArgumentBlock);
-    // What they will point to is not known yet, but what they point to now is a fair guess at what to run before a
-    // free.
-    ForEachPointer(launch, [&](Buffer& buffer, uint64_t /*offset*/, int16_t argument) {
-      if (buffer.live) NoteUse(buffer, ActorOf(launch, argument), Evidence::kHint);
-    });
-  } else if (NoteArgumentUses(launch)) {
-    Watch(stream);
-  }
+  if (launch.Has(journal::kRecorded)) return;
+  if (!launch.device_args && !Declared(launch)) return NoteUndeclaredUses(launch);
+  if (launch.device_args) WillUse(launch, request.args, kArgumentBlock);
+  if (NotePossibleUses(launch) && Declared(launch)) Watch(stream);
 }
 
 bool LoadArguments(Stream& stream, Launch& launch) {
@@ -185,7 +208,7 @@ bool LoadArguments(Stream& stream, Launch& launch) {
   } else if (launch.Has(journal::kReplayed)) {
     CopyUnvalidated(ArgsOf(launch), launch.caller_args, launch.args_size);
   }
-  NoteArgumentUses(launch);
+  if (!Declared(launch)) NoteUndeclaredUses(launch);
   return true;
 }
 

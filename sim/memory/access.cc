@@ -73,11 +73,12 @@ void ReportBadAccess(const Buffer& buffer, const Access& access) {
   RaiseAbout(buffer, std::move(finding));
 }
 
-char* Touch(Buffer& buffer, const Access& access, const Clock& clock, bool atomic) {
+void AddUse(Buffer& buffer, Actor actor, Evidence evidence) { buffer.uses.push_back({actor, evidence}); }
+
+char* TouchSlowly(Buffer& buffer, Access access, const Clock& clock, bool atomic) {
   const FindingSet enabled = Options().findings;
   if ((enabled.Has(FindingId::kStreamRace) || enabled.Has(FindingId::kHostBufferRace)) &&
       (!atomic || access.actor.write)) {
-    if (access.actor.write && buffer.kind == MemoryKind::kPinned) ++pinned_write_epoch;
     buffer.shadow.Record(access, clock, pinned_write_epoch, [&](const Access& earlier) {
       if (!atomic) ReportRace(buffer, earlier, access);
     });

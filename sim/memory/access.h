@@ -27,15 +27,17 @@ char* TaskAccess(Stream& stream, const journal::Task& task, const void* address,
 // The bytes with no check of ordering and no finding; null unless they are pageable or all in a live buffer.
 char* Peek(const void* address, uint64_t bytes);
 
+void AddUse(Buffer& buffer, Actor actor, Evidence evidence);
+
 // Notes that a task just queued will use the buffer, so that freeing it early is reported at the free.
-inline void NoteUse(Buffer& buffer, const Actor& actor, Evidence evidence) {
+ASCEND_FAKE_INLINE void NoteUse(Buffer& buffer, const Actor& actor, Evidence evidence) {
   for (Use& use : buffer.uses) {
     if (use.actor.timeline == actor.timeline && use.evidence == evidence) {
       if (use.actor.tick <= actor.tick) use.actor = actor;
       return;
     }
   }
-  buffer.uses.push_back({actor, evidence});
+  AddUse(buffer, actor, evidence);
 }
 
 // The same by address, for any task; it does nothing for a recorded one, which is checked when it is replayed.
@@ -43,7 +45,7 @@ void WillUse(const journal::Task& task, const void* address, int16_t operand = k
 
 // The steps of HostAccess and TaskAccess, for a caller that has found the buffer already.
 
-inline Access AccessTo(const Buffer& buffer, const void* address, uint64_t bytes, const Actor& actor) {
+ASCEND_FAKE_INLINE Access AccessTo(const Buffer& buffer, const void* address, uint64_t bytes, const Actor& actor) {
   const uint64_t offset = buffer.OffsetOf(address);
   return {actor, offset, bytes <= kNever - offset ? offset + bytes : kNever};
 }
@@ -57,10 +59,16 @@ inline bool Accessible(const Buffer& buffer, const Access& access) {
 // Raises `use-after-free` or `out-of-bounds` for an access that is not Accessible.
 void ReportBadAccess(const Buffer& buffer, const Access& access);
 
-// Checks an Accessible access against the earlier ones, and returns its bytes.
-char* Touch(Buffer& buffer, const Access& access, const Clock& clock, bool atomic = false);
-
 // Counts the writes to pinned memory that the machine knows of; see Transfer::source_epoch.
 extern uint32_t pinned_write_epoch;
+
+char* TouchSlowly(Buffer& buffer, Access access, const Clock& clock, bool atomic);
+
+// Checks an Accessible access against the earlier ones, and returns its bytes.
+ASCEND_FAKE_INLINE char* Touch(Buffer& buffer, const Access& access, const Clock& clock, bool atomic = false) {
+  if (access.actor.write && buffer.kind == MemoryKind::kPinned) ++pinned_write_epoch;
+  const bool repeat = !atomic && buffer.shadow.RecordRepeat(access, clock, pinned_write_epoch);
+  return repeat ? buffer.bytes + access.begin : TouchSlowly(buffer, access, clock, atomic);
+}
 
 }  // namespace ascend_fake::sim

@@ -95,7 +95,7 @@ extern AddressSpace address_space;
 extern std::atomic<Arena*> granules[kGranuleCount];
 
 // Safe in a signal handler.
-inline Arena* FindArena(uintptr_t address) {
+ASCEND_FAKE_INLINE Arena* FindArena(uintptr_t address) {
   const uintptr_t granule = address >> kGranuleShift;
   return granule < kGranuleCount ? granules[granule].load(std::memory_order_acquire) : nullptr;
 }
@@ -103,7 +103,7 @@ inline Arena* FindArena(uintptr_t address) {
 Buffer* FindHostRange(uintptr_t address);
 
 // The buffer, live or freed, in whose slot the address lies; the address may be past its end. Null for pageable memory.
-inline Buffer* FindBuffer(const void* pointer) {
+ASCEND_FAKE_INLINE Buffer* FindBuffer(const void* pointer) {
   const auto address = reinterpret_cast<uintptr_t>(pointer);
   const Arena* arena = FindArena(address);
   if (arena == nullptr) return address_space.has_host_ranges ? FindHostRange(address) : nullptr;

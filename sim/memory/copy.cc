@@ -21,7 +21,8 @@ constexpr uint64_t kDeviceCopyTaskBytes = uint64_t{4} << 30;
 constexpr uint64_t kBytesPerNs = 32;
 
 // False if there is nothing to do. A lenient machine may shorten `bytes`.
-inline bool CheckCopy(const void* dst, uint64_t dst_max, const void* src, uint64_t& bytes, rtMemcpyKind_t kind) {
+ASCEND_FAKE_INLINE bool CheckCopy(const void* dst, uint64_t dst_max, const void* src, uint64_t& bytes,
+                                  rtMemcpyKind_t kind) {
   if (bytes == 0) return false;
   if (dst == nullptr || src == nullptr) {
     RefuseIfStrict(BadArgument(), "%s is null.", dst == nullptr ? "dst" : "src");
@@ -46,8 +47,8 @@ void SetNow(void* dst, uint32_t value, uint64_t bytes) {
   std::memset(HostAccess(dst, bytes, Mode::kWrite, kDestination), static_cast<uint8_t>(value), bytes);
 }
 
-void Describe(Transfer& transfer, void* dst, uint64_t dst_max, const void* src, uint64_t bytes, uint32_t value,
-              const Buffer* dst_buffer, const Buffer* src_buffer) {
+ASCEND_FAKE_INLINE void Describe(Transfer& transfer, void* dst, uint64_t dst_max, const void* src, uint64_t bytes,
+                                 uint32_t value, const Buffer* dst_buffer, const Buffer* src_buffer) {
   transfer.dst = dst;
   transfer.src = src;
   transfer.dst_max = dst_max;
@@ -58,40 +59,60 @@ void Describe(Transfer& transfer, void* dst, uint64_t dst_max, const void* src, 
   transfer.source_hashed = false;
 }
 
-// Reports a bad end now, so that the finding does not wait for the task to run.
-inline void CheckQueuedEnd(const Transfer& transfer, Buffer* buffer, const void* address, int16_t operand) {
-  if (buffer == nullptr) return;
-  const Access access = AccessTo(*buffer, address, transfer.bytes, ActorOf(transfer, operand, operand == kDestination));
-  // A region's objection, such as that nothing is mapped yet, may be gone by then.
-  if (!buffer->live || access.end > buffer->size) return ReportBadAccess(*buffer, access);
-  NoteUse(*buffer, access.actor, Evidence::kCertain);
+__attribute__((cold, noinline)) void ReportBadEnd(const Transfer& transfer, const Buffer& buffer, int16_t operand) {
+  const bool write = operand == kDestination;
+  ReportBadAccess(
+      buffer, AccessTo(buffer, write ? transfer.dst : transfer.src, transfer.bytes, ActorOf(transfer, operand, write)));
+}
+
+// Reports a bad end now, so that the finding does not wait for the task to run. A region's objection, such as that
+// nothing is mapped yet, may be gone by then. Says whether the end is a good one in a buffer.
+ASCEND_FAKE_INLINE bool CheckQueuedEnd(const Transfer& transfer, Buffer* buffer, const void* address,
+                                       const Actor& actor) {
+  if (buffer == nullptr) return false;
+  const bool good = buffer->live && buffer->Holds(buffer->OffsetOf(address), transfer.bytes);
+  good ? NoteUse(*buffer, actor, Evidence::kCertain) : ReportBadEnd(transfer, *buffer, actor.operand);
+  return good;
+}
+
+ASCEND_FAKE_INLINE Actor ActorOfEnd(const Transfer& transfer, int16_t operand) {
+  return {transfer.origin,   transfer.tick, transfer.stream,         nullptr,
+          transfer.timeline, operand,       operand == kDestination, false};
+}
+
+__attribute__((noinline)) void TakeIdsOfPieces(Stream& admitted, uint64_t bytes, const Buffer* dst, const Buffer* src) {
+  const bool on_device = !OnHost(KindOf(dst)) && !OnHost(KindOf(src));
+  const uint64_t tasks = (bytes - 1) / (on_device ? kDeviceCopyTaskBytes : kHostCopyTaskBytes);
+  for (uint64_t i = 0; i < std::min<uint64_t>(tasks, 0xFFFF); ++i) admitted.TakeTaskId();
+}
+
+// Admitting may let go of the lock, but a buffer's record stays where it is.
+ASCEND_FAKE_INLINE void QueueBetween(Buffer* dst_buffer, Buffer* src_buffer, Stream& stream, void* dst,
+                                     uint64_t dst_max, const void* src, uint64_t bytes, uint32_t value,
+                                     Action* action) {
+  const Kind kind = src != nullptr ? Kind::kCopy : Kind::kSet;
+  Stream& admitted = Admit(stream, kind);
+  if (bytes > kHostCopyTaskBytes && src != nullptr) TakeIdsOfPieces(admitted, bytes, dst_buffer, src_buffer);
+  auto& transfer = NewTask<Transfer>(admitted, kind);
+  Describe(transfer, dst, dst_max, src, bytes, value, dst_buffer, src_buffer);
+  Submit(stream, transfer, action);
+  if (transfer.Has(journal::kRecorded)) return;
+  if (action != nullptr) {
+    WillUse(transfer, src, kSource);
+    WillUse(transfer, dst, kDestination, true);
+  } else {
+    if (CheckQueuedEnd(transfer, src_buffer, src, ActorOfEnd(transfer, kSource)) &&
+        src_buffer->kind == MemoryKind::kPinned) {
+      src_buffer->region ? RememberSource(transfer) : RememberSource(transfer, static_cast<const char*>(src));
+    }
+    CheckQueuedEnd(transfer, dst_buffer, dst, ActorOfEnd(transfer, kDestination));
+  }
+  if (transfer.dst_kind != MemoryKind::kDevice) Watch(stream);
 }
 
 void Queue(Stream& stream, void* dst, uint64_t dst_max, const void* src, uint64_t bytes, uint32_t value,
            Action* action) {
-  const Kind kind = src != nullptr ? Kind::kCopy : Kind::kSet;
-  Stream& admitted = Admit(stream, kind);
-  Buffer* dst_buffer = FindBuffer(dst);
-  Buffer* src_buffer = FindBuffer(src);
-  if (bytes > kHostCopyTaskBytes && src != nullptr) {
-    const bool on_device = !OnHost(KindOf(dst_buffer)) && !OnHost(KindOf(src_buffer));
-    const uint64_t tasks = (bytes - 1) / (on_device ? kDeviceCopyTaskBytes : kHostCopyTaskBytes);
-    for (uint64_t i = 0; i < std::min<uint64_t>(tasks, 0xFFFF); ++i) admitted.TakeTaskId();
-  }
-  auto& transfer = NewTask<Transfer>(admitted, kind);
-  Describe(transfer, dst, dst_max, src, bytes, value, dst_buffer, src_buffer);
-  const bool direct = !transfer.Has(journal::kRecorded);
-  if (direct && action == nullptr && transfer.src_kind == MemoryKind::kPinned) RememberSource(transfer);
-  Submit(stream, transfer, action);
-  if (!direct) return;
-  if (action == nullptr) {
-    CheckQueuedEnd(transfer, src_buffer, src, kSource);
-    CheckQueuedEnd(transfer, dst_buffer, dst, kDestination);
-  } else {
-    WillUse(transfer, src, kSource);
-    WillUse(transfer, dst, kDestination, true);
-  }
-  if (transfer.dst_kind != MemoryKind::kDevice) Watch(stream);
+  QueueBetween(FindBuffer(dst), FindBuffer(src), stream, dst, dst_max, src, bytes, value, action);
 }
 
 // The source is saved during the call, and the copy is queued.
@@ -108,15 +129,29 @@ void QueueStaged(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, S
 }
 
 // Null if the end is bad. A direct task's bad end was reported when it was queued or when its buffer was freed.
-inline char* RunningEnd(Stream& stream, const Transfer& transfer, const void* address, int16_t operand) {
-  const bool write = operand == kDestination;
+ASCEND_FAKE_INLINE char* RunningEnd(Stream& stream, const Transfer& transfer, const void* address, int16_t operand) {
   Buffer* buffer = FindBuffer(address);
   if (buffer == nullptr || transfer.Has(journal::kReplayed) || buffer->region) {
-    return TaskAccess(stream, transfer, address, transfer.bytes, write ? Mode::kWrite : Mode::kRead, operand);
+    return TaskAccess(stream, transfer, address, transfer.bytes, operand == kDestination ? Mode::kWrite : Mode::kRead,
+                      operand);
   }
-  const Access access = AccessTo(*buffer, address, transfer.bytes, ActorOf(transfer, operand, write));
+  const uint64_t offset = buffer->OffsetOf(address);
   const bool reallocated = buffer->made.call > transfer.origin.call;
-  return buffer->live && access.end <= buffer->size && !reallocated ? Touch(*buffer, access, stream.clock) : nullptr;
+  if (!buffer->live || reallocated || !buffer->Holds(offset, transfer.bytes)) return nullptr;
+  return Touch(*buffer, {ActorOfEnd(transfer, operand), offset, offset + transfer.bytes}, stream.clock);
+}
+
+// Every queued copy but the commonest.
+__attribute__((noinline)) void CopyAsyncWithCare(void* dst, uint64_t dst_max, const void* src, uint64_t bytes,
+                                                 rtMemcpyKind_t kind, Stream& stream) {
+  if (kind == RT_MEMCPY_HOST_TO_DEVICE_EX) return QueueStaged(dst, dst_max, src, bytes, stream);
+  CurrentContext();
+  const Ref<Stream> keep = &stream;
+  if (DrainsForPageableCopy(KindAt(dst), KindAt(src), kind, stream)) {
+    if (dst != src) CopyNow(dst, src, bytes);
+    return JournalBlockingTransfer(dst, dst_max, src, bytes, 0, &stream);
+  }
+  dst == src && !Lenient() ? RequireOwnStream(stream) : Queue(stream, dst, dst_max, src, bytes, 0, nullptr);
 }
 
 }  // namespace
@@ -202,20 +237,13 @@ void Copy(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, rtMemcpy
 void CopyAsync(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, rtMemcpyKind_t kind, void* stream_handle) {
   if (!CheckCopy(dst, dst_max, src, bytes, kind)) return;
   Stream& stream = Stream::FromHandle(stream_handle);
-  if (kind == RT_MEMCPY_HOST_TO_DEVICE_EX) return QueueStaged(dst, dst_max, src, bytes, stream);
-  const MemoryKind dst_kind = KindAt(dst);
-  const MemoryKind src_kind = KindAt(src);
-  const bool plain = std::min(dst_kind, src_kind) != MemoryKind::kPageable && !(OnHost(dst_kind) && OnHost(src_kind));
-  if (!plain) {
-    CurrentContext();
-    const Ref<Stream> keep = &stream;
-    if (DrainsForPageableCopy(dst_kind, src_kind, kind, stream)) {
-      if (dst != src) CopyNow(dst, src, bytes);
-      return JournalBlockingTransfer(dst, dst_max, src, bytes, 0, &stream);
-    }
-  }
-  if (dst == src && !Lenient()) return RequireOwnStream(stream);
-  Queue(stream, dst, dst_max, src, bytes, 0, nullptr);
+  Buffer* dst_buffer = FindBuffer(dst);
+  Buffer* src_buffer = FindBuffer(src);
+  const bool plain = dst_buffer != nullptr && src_buffer != nullptr && dst != src &&
+                     kind != RT_MEMCPY_HOST_TO_DEVICE_EX &&
+                     (dst_buffer->kind != MemoryKind::kPinned || src_buffer->kind != MemoryKind::kPinned);
+  if (!plain) return CopyAsyncWithCare(dst, dst_max, src, bytes, kind, stream);
+  QueueBetween(dst_buffer, src_buffer, stream, dst, dst_max, src, bytes, 0, nullptr);
 }
 
 void CopyAsyncTrustingKind(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, rtMemcpyKind_t kind,
@@ -250,7 +278,7 @@ void RunTransfer(Stream& stream, Transfer& transfer) {
   const char* from = is_copy ? RunningEnd(stream, transfer, transfer.src, kSource) : "";
   char* to = from != nullptr ? RunningEnd(stream, transfer, transfer.dst, kDestination) : nullptr;
   if (to == nullptr) return FailTask(stream, transfer, ACL_ERROR_RT_SYS_DMA, "An end is not all in one live buffer.");
-  if (transfer.source_hashed) CheckSource(transfer, stream.clock);
+  if (transfer.source_hashed) CheckSource(transfer, from, stream.clock);
   is_copy ? std::memmove(to, from, transfer.bytes)
           : std::memset(to, static_cast<uint8_t>(transfer.value), transfer.bytes);
 }

@@ -38,12 +38,15 @@ void RefuseKind(const Event& event, const char* kind) {
                /*sets_last_error=*/false);
 }
 
-void RequireHostUse(const Event& event) {
-  if (!event.HasFlag(ACL_EVENT_DEVICE_USE_ONLY)) return;
+__attribute__((cold, noinline)) void RefuseDeviceOnly(const Event& event) {
   RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "%s is for the device's use only.", Capitalised(Describe(event)));
 }
 
-void RequireWaitable(const Event& event) {
+ASCEND_FAKE_INLINE void RequireHostUse(const Event& event) {
+  if (event.HasFlag(ACL_EVENT_DEVICE_USE_ONLY)) RefuseDeviceOnly(event);
+}
+
+ASCEND_FAKE_INLINE void RequireWaitable(const Event& event) {
   RequireHostUse(event);
   if (!event.HasFlag(kWaitableBits)) RefuseKind(event, "made without ACL_EVENT_SYNC");
 }
@@ -58,6 +61,17 @@ void RequireObservable(const Event& event) {
 // The stream that runs the record may have failed.
 void RequireHealthy(const EventRecord& record) {
   if (const Stream* stream = StreamsByTimeline()[record.stamp.moment.timeline]) sim::RequireHealthy(*stream->context);
+}
+
+// Records that nothing refers to, kept with the memory of their clocks.
+constexpr size_t kMaxSpareRecords = 4096;
+std::vector<EventRecord*>* spare_records = nullptr;
+
+EventRecord* NewRecord() {
+  if (spare_records == nullptr || spare_records->empty()) return new EventRecord;
+  EventRecord* record = spare_records->back();
+  spare_records->pop_back();
+  return record;
 }
 
 bool QueuedDirectly(const EventRecord& record) { return record.stamp.moment.tick != 0; }
@@ -122,6 +136,14 @@ bool EventRecord::Run(Stream& stream, Task& task) {
   return true;
 }
 
+void EventRecord::Delete() {
+  if (spare_records == nullptr) spare_records = new std::vector<EventRecord*>;
+  if (spare_records->size() == kMaxSpareRecords) return Action::Delete();
+  flag = {};
+  shared_record = {};
+  spare_records->push_back(this);
+}
+
 void EventRecord::Dropped(Task& task) {
   if (shared_record && task.kind == Kind::kEventRecord) shared_record->Dropped(task);
   if (flag) flag->Dropped(task);
@@ -150,16 +172,15 @@ void RecordEvent(Event& event, Stream& stream, bool external) {
   if (event.shared && !external) return event.shared->Record(stream, event.shown);
   if ((stream.role || event.capture || external) && ModelTakesRecord(event, stream, external)) return;
   const Ref<Event> keep = &event;
-  Admit(stream, Kind::kEventRecord);
+  Stream& admitted = Admit(stream, Kind::kEventRecord);
   if (!event.id && event.HasFlag(kWaitableBits)) event.id = TakeId(event.device);
 
-  // The last record's memory serves again once no task refers to it.
-  if (!event.latest || !event.latest->Unshared()) event.latest = Make<EventRecord>();
+  event.latest = NewRecord();
   EventRecord& record = *event.latest;
   record.ran = false;
   record.flag = event.flag;
   record.stamp.origin = core.now.origin;
-  record.stamp.moment = SubmitStep(stream, Kind::kEventRecord, &record, event.shown).moment();
+  record.stamp.moment = SubmitAdmittedStep(stream, admitted, Kind::kEventRecord, &record, event.shown).moment();
   if (!QueuedDirectly(record)) {
     event.used_by_model = true;
   } else if (event.flag && event.flag->latches) {
@@ -190,7 +211,8 @@ void WaitEvent(Stream& stream, Event& event, uint32_t timeout_s, bool external) 
 
   const Ref<Event> keep = &event;
   const Ref<Action> action = on_flag ? Ref<Action>(event.flag) : Ref<Action>(event.latest);
-  const journal::Step& step = SubmitStep(stream, Kind::kEventWait, action, event.shown, {}, timeout_s);
+  const journal::Step& step = SubmitAdmittedStep(stream, Admit(stream, Kind::kEventWait), Kind::kEventWait,
+                                                 action.get(), event.shown, {}, timeout_s);
   if (step.Has(journal::kRecorded)) return;
   on_flag ? void(event.awaits_record = true) : NoteWait(stream, event.shown, step.origin, event.latest->stamp);
   if (EventFlag* flag = on_flag ? event.flag.get() : event.latest->flag.get()) {

@@ -32,6 +32,9 @@ class EventRecord : public Action {
   Stamp stamp;  // Until it has run, only `moment` and `origin`; a tick of 0 if no direct task will run it.
   Ref<Action> shared_record;  // Tells other processes, if the event was exported while this was pending.
   Ref<EventFlag> flag;
+
+ private:
+  void Delete() override;
 };
 
 // Takes over an event that is shared with other processes.

@@ -23,7 +23,7 @@ struct Scheduler {
   uint64_t snapshot_version = 0;
 };
 
-inline void PopFront(Stream& stream) {
+ASCEND_FAKE_INLINE void PopFront(Stream& stream) {
   Task& task = *stream.front;
   stream.front = task.next;
   stream.done = task.tick;
@@ -38,7 +38,7 @@ void DropFront(Stream& stream) {
   PopFront(stream);
 }
 
-inline bool RunFront(Stream& stream) {
+ASCEND_FAKE_INLINE bool RunFront(Stream& stream) {
   Task& task = *stream.front;
   stream.clock.Raise({kHostTimeline, task.origin.call});
   const uint64_t start_ns = stream.time_ns = std::max(stream.time_ns, task.time_ns);
@@ -232,7 +232,7 @@ void HostFollows(const Stamp& stamp) {
   core.host_time_ns = std::max(core.host_time_ns, stamp.time_ns);
   if (host.clock.Knows(stamp.moment)) return;
   host.clock.Join(stamp.clock);
-  ++host.version;
+  ++host_version;
   WriteEdge(stamp.moment, HostNow(), core.now.origin);
   CheckSourcesOfFinishedCopies(host.clock);
 }
@@ -244,14 +244,14 @@ void HostFollows(Stream& stream) {
   if (host.clock.Knows(done)) return;
   std::exchange(stream.learned, false) ? host.clock.Join(stream.clock) : host.clock.Raise(done);
   // What the host has just learned is no news to this stream.
-  if (stream.host_version == host.version++) stream.host_version = host.version;
+  if (stream.host_version == host_version++) stream.host_version = host_version;
   WriteEdge(done, HostNow(), core.now.origin);
   CheckSourcesOfFinishedCopies(host.clock);
 }
 
 void ShareHostKnowledge(Stream& stream) {
   const HostKnowledge& host = Host();
-  stream.host_version = host.version;
+  stream.host_version = host_version;
   if (stream.front == nullptr) {
     stream.clock.Join(host.clock);
     return WriteEdge(HostNow(), {stream.timeline, stream.submitted + 1}, core.now.origin);
@@ -259,8 +259,8 @@ void ShareHostKnowledge(Stream& stream) {
 
   // The tasks ahead were queued before the host knew this, so the news travels behind them, as a hidden task.
   Scheduler& scheduler = PerMachine<Scheduler>();
-  if (scheduler.snapshot_version != host.version) {
-    scheduler.snapshot_version = host.version;
+  if (scheduler.snapshot_version != host_version) {
+    scheduler.snapshot_version = host_version;
     scheduler.snapshot = Do([clock = host.clock](Stream& running, Task& task) {
       running.clock.Join(clock);
       WriteEdge({kHostTimeline, task.origin.call}, task.moment(), task.origin);

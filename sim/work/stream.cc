@@ -123,19 +123,13 @@ Stream& AdmitSlowly(Stream& stream, Kind kind) {
   RequireHealthy(*stream.context);
   if (stream.submitted - stream.done >= kQueueDepth && !stream.role) AwaitRoom(stream);
   if (stream.role) return stream.role->Admit(stream, kind);
-  if (stream.host_version != Host().version) ShareHostKnowledge(stream);
+  if (stream.host_version != host_version) ShareHostKnowledge(stream);
   return stream;
 }
 
 journal::Step& SubmitStep(Stream& stream, Kind kind, const Ref<Action>& action, const void* handle,
                           std::initializer_list<uint64_t> words, uint32_t timeout_s) {
-  auto& step = NewTask<journal::Step>(Admit(stream, kind), kind, words.size() * sizeof(uint64_t));
-  step.handle = handle;
-  step.timeout_s = timeout_s;
-  step.word_count = static_cast<uint32_t>(words.size());
-  std::copy(words.begin(), words.end(), reinterpret_cast<uint64_t*>(&step + 1));
-  Submit(stream, step, action.get());
-  return step;
+  return SubmitAdmittedStep(stream, Admit(stream, kind), kind, action.get(), handle, words, timeout_s);
 }
 
 Task& Replay(Stream& stream, const Task& recorded) {

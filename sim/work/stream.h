@@ -65,7 +65,7 @@ class Stream : public Object {
  public:
   static inline ObjectType type{"stream", "aclrtDestroyStream"};
   static constexpr bool kNullIsHandle = true;
-  static Stream& FromHandle(const void* handle) {
+  ASCEND_FAKE_INLINE static Stream& FromHandle(const void* handle) {
     return handle != nullptr ? Resolve<Stream>(handle) : *CurrentContext().default_stream;
   }
   static Stream& Adopt();
@@ -157,32 +157,35 @@ Stream& AdmitSlowly(Stream& stream, Kind kind);
 // What the host has learned by synchronising.
 struct HostKnowledge {
   Clock clock;
-  uint64_t version = 1;
 };
+inline uint64_t host_version = 1;  // Rises when it learns more.
 inline HostKnowledge& Host() { return PerMachine<HostKnowledge>(); }
 
 // Returns the stream to give to NewTask: under capture, a hidden one.
-inline Stream& Admit(Stream& stream, Kind kind) {
+ASCEND_FAKE_INLINE Stream& Admit(Stream& stream, Kind kind) {
   const Context& context = *stream.context;
   const bool plain = context.handle == Here().context && context.sticky_error == 0 && !stream.role &&
-                     stream.submitted - stream.done < kQueueDepth && stream.host_version == Host().version;
-  return plain ? stream : AdmitSlowly(stream, kind);
+                     stream.submitted - stream.done < kQueueDepth && stream.host_version == host_version;
+  return ABSL_PREDICT_TRUE(plain) ? stream : AdmitSlowly(stream, kind);
 }
 
 template <typename T>
-T& NewTask(Stream& admitted, Kind kind, size_t trailing_bytes = 0) {
+ASCEND_FAKE_INLINE T& NewTask(Stream& admitted, Kind kind, size_t trailing_bytes = 0) {
   T& task = Append<T>(kind, trailing_bytes);
   const uint32_t id = admitted.TakeTaskId();
   task.flags = admitted.task_flags;
   task.timeline = admitted.timeline;
-  task.tick = admitted.role ? 0 : admitted.submitted + 1;
+  task.tick = admitted.submitted + 1;
   task.stream = admitted.shown;
   task.stream_id = admitted.id;
   task.task_id = id & 0xFFFF;
   task.end_ns = 0;
   task.next = nullptr;
   task.subject = nullptr;
-  if (admitted.role) task.flags |= journal::kRecorded;
+  if (ABSL_PREDICT_FALSE(admitted.role)) {
+    task.flags |= journal::kRecorded;
+    task.tick = 0;
+  }
   if (kind != Kind::kLabel && kind != Kind::kEventReset) {
     Here().last_task_id = id;
     Here().last_stream_id = static_cast<uint32_t>(admitted.id);
@@ -193,20 +196,34 @@ T& NewTask(Stream& admitted, Kind kind, size_t trailing_bytes = 0) {
 // Makes the stream's work so far run as soon as it can, starting before this call returns.
 void RunEagerly(Stream& stream);
 
-inline void Enqueue(Stream& stream, Task& task) {
+ASCEND_FAKE_INLINE void Enqueue(Stream& stream, Task& task) {
+  Action* subject = ActionOf(task);
   Pin(task);
-  if (task.subject != nullptr) ActionOf(task)->Retain();
+  if (subject != nullptr) subject->Retain();
   (stream.front == nullptr ? stream.front : stream.back->next) = &task;
   stream.back = &task;
   ++stream.submitted;
 }
 
 // `stream` is the one given to Admit.
-inline void Submit(Stream& stream, Task& task, Action* action = nullptr) {
+ASCEND_FAKE_INLINE void Submit(Stream& stream, Task& task, Action* action = nullptr) {
   task.subject = action;
-  if (stream.role) return stream.role->Take(stream, task);
+  if (ABSL_PREDICT_FALSE(stream.role)) return stream.role->Take(stream, task);
   Enqueue(stream, task);
   if (Options().run_at_once || core.has_peers) RunEagerly(stream);
+}
+
+// The last two steps for a journal::Step.
+ASCEND_FAKE_INLINE journal::Step& SubmitAdmittedStep(Stream& stream, Stream& admitted, Kind kind, Action* action,
+                                                     const void* handle, std::initializer_list<uint64_t> words = {},
+                                                     uint32_t timeout_s = 0) {
+  auto& step = NewTask<journal::Step>(admitted, kind, words.size() * sizeof(uint64_t));
+  step.handle = handle;
+  step.timeout_s = timeout_s;
+  step.word_count = static_cast<uint32_t>(words.size());
+  std::copy(words.begin(), words.end(), reinterpret_cast<uint64_t*>(&step + 1));
+  Submit(stream, step, action);
+  return step;
 }
 
 // All three steps for a journal::Step. The entry that it returns is valid until the next one is written.

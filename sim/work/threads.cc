@@ -38,19 +38,11 @@ Threads& TheThreads() { return *(threads != nullptr ? threads : threads = new Th
 uint64_t Changes() { return core.progress + core.calls; }
 
 void WaitOn(std::condition_variable& condition, std::chrono::microseconds limit) {
-  const Now now = core.now;
   const int user_code = Here().user_code_depth;
-  std::unique_lock<std::mutex> lock(core.mutex, std::adopt_lock);
-  ++core.away;
   TheThreads().in_user_code -= user_code;
-  const absl::Cleanup return_to_call = [&] {
-    lock.release();
-    core.now = now;
-    core.exit_work = true;
-    --core.away;
-    TheThreads().in_user_code += user_code;
-  };
-  condition.wait_for(lock, limit);
+  const absl::Cleanup returned = [&] { TheThreads().in_user_code += user_code; };
+  const Absence absence;
+  core.mutex.Lend([&](auto& lock) { condition.wait_for(lock, limit); });
 }
 
 // The process's thread directory has two links and one more for each thread.
@@ -69,6 +61,7 @@ void StartHelperThread(std::function<void()> body) {
     if (helper.ended.load()) helper.thread.join();
     return !helper.thread.joinable();
   });
+  core.mutex.Harden();
   Helper& helper = all.helpers.emplace_back();
   helper.thread = std::thread([body = std::move(body), &helper]() mutable {
     {

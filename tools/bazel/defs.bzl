@@ -12,6 +12,8 @@ LIBRARY_COPTS = COPTS + [
     "-DNDEBUG",
     "-fPIC",
     "-fno-plt",
+    "-fno-stack-protector",
+    "-fomit-frame-pointer",
     "-fno-semantic-interposition",
     "-fvisibility=hidden",
     "-fvisibility-inlines-hidden",
