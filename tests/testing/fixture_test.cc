@@ -10,6 +10,7 @@
 
 #include "ascend_fake/acl_runtime_stub.h"
 #include "ascend_fake/gtest.h"
+#include "runtime_stub.h"
 #include "tests/testing/program.h"
 
 namespace test_layer {
@@ -112,6 +113,8 @@ TEST(TestEnd, LeavesNothingToTheNextTest) {
     DefineKernel("add", ascend_fake::Kernel().Runs([captured](ascend_fake::KernelCall&) { ++*captured; }));
     ge::AclRuntimeStub::SetInstance(std::make_shared<CountsAs>(3));
     ge::AclRuntimeStub::Install(&thread_stub);
+    g_acl_stub_mock = "aclrtSetDevice";
+    RTS_STUB_RETURN_VALUE(aclrtResetDevice, aclError, kNoMemory);
   }
   int32_t device = -1;
   EXPECT_EQ(DeviceCount(), 8U);

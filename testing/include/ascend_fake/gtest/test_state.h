@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "ascend_fake/gtest/findings.h"
+#include "ascend_fake/internal/injection.h"
 #include "ascend_fake/journal.h"
 #include "ascend_fake/machine.h"
 #include "ascend_fake/stub_base.h"
@@ -94,6 +95,7 @@ class ASCEND_FAKE_EXPORT TestState {
   ~TestState() {
     RunPendingWork();
     for (const Slot& slot : slots_) slot.attachment->Detach();
+    switches_.ForgetLaterOnes();
     stubs_.reset();  // Before the leak check: a stub may own device memory.
     if (machine_ == Machine::kOwn && !EndedEarly()) ReportLeaks();
     AppendMachineFindings(earlier_findings_);
@@ -180,6 +182,7 @@ class ASCEND_FAKE_EXPORT TestState {
   static inline std::atomic<TestState*> running_ = nullptr;
 
   const Machine machine_;
+  const InjectionMark switches_;
   std::optional<StubRestorer> stubs_{std::in_place};
   std::mutex mutex_;
   std::shared_ptr<journal::Reader> reader_ = std::make_shared<journal::Reader>();
