@@ -44,6 +44,8 @@ namespace ascend_fake::internal {
 
 ASCEND_FAKE_EXPORT inline std::atomic<int32_t> get_device_way = 0;
 
+ASCEND_FAKE_EXPORT void SetQueueEntityType(uint32_t type);
+
 ASCEND_FAKE_EXPORT inline const bool kRtResetHandled = [] {
   reset_handlers[static_cast<int>(Family::kRt)] = [] {
     get_device_way = 0;
@@ -64,6 +66,9 @@ inline void rtStubTearDown() {
 // The value is only stored: rtGetDevice always reaches its virtual.
 inline void SetMockRtGetDeviceWay(int32_t way) { ascend_fake::internal::get_device_way = way; }
 inline int32_t GetMockRtGetDeviceWay() { return ascend_fake::internal::get_device_way; }
+
+// What rtMemQueueQuery reports as the entity type of every queue, until it is set again.
+inline void SetMemQueueEntityType(uint32_t type) { ascend_fake::internal::SetQueueEntityType(type); }
 
 }  // extern "C"
 

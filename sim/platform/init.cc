@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "sim/core/files.h"
 #include "sim/devices/device.h"
+#include "sim/profiling/dump.h"
 
 namespace ascend_fake::sim {
 namespace {
@@ -63,6 +64,7 @@ struct Init {
 struct Settings {
   std::optional<int32_t> default_device;
   bool shares_error_messages = false;
+  DumpSettings dumps;
 };
 
 // Settings are strings in the file, numbers too.
@@ -78,11 +80,12 @@ std::optional<int32_t> NumberAt(const nlohmann::json& config, const char* path, 
 }
 
 Settings ParseSettings(const std::string& text, const char* path) {
-  nlohmann::json config;
-  std::string problem;
-  if (!ParseJson(text, config, problem)) Refuse(ACL_ERROR_PARSE_FILE, "%s cannot be read: %s.", Quote(path), problem);
-  return {NumberAt(config, "/defaultDevice/default_device", INT32_MAX), NumberAt(config, "/err_msg_mode", 1) == 1};
+  const nlohmann::json config = ParseConfig(text, path);
+  return {NumberAt(config, "/defaultDevice/default_device", INT32_MAX), NumberAt(config, "/err_msg_mode", 1) == 1,
+          ParseDumpSettings(config)};
 }
+
+}  // namespace
 
 std::string ReadConfig(const char* path) {
   std::string problem;
@@ -91,7 +94,12 @@ std::string ReadConfig(const char* path) {
   return *std::move(text);
 }
 
-}  // namespace
+nlohmann::json ParseConfig(const std::string& text, const char* path) {
+  nlohmann::json config;
+  std::string problem;
+  if (!ParseJson(text, config, problem)) Refuse(ACL_ERROR_PARSE_FILE, "%s cannot be read: %s.", Quote(path), problem);
+  return config;
+}
 
 void Initialise(const char* config_path) {
   Init& init = PerMachine<Init>();
@@ -112,6 +120,7 @@ void Initialise(const char* config_path) {
   }
   if (settings.default_device) SetDefaultDevice(settings.default_device);
   if (settings.shares_error_messages) ShareErrorMessages();
+  EnableDumps(settings.dumps);
   init.has_default_device = settings.default_device.has_value();
   init.config = text;
   init.finalised = false;
@@ -126,6 +135,7 @@ void Finalise() {
     init.on_finalise.Run(type);
   }
   if (std::exchange(init.has_default_device, false)) SetDefaultDevice(std::nullopt);
+  DisableDumps();
   init.count = 0;
   init.finalised = true;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
 
 #include "ascend_fake/api.h"
 
@@ -14,6 +16,10 @@ void Finalise();
 void FinaliseReference(uint64_t* count);
 
 bool Initialised();
+
+// The two steps of reading a configuration file, which refuse with ACL's codes.
+std::string ReadConfig(const char* path);
+nlohmann::json ParseConfig(const std::string& text, const char* path);
 
 void AddInitCallback(uint32_t type, aclInitCallbackFunc callback, void* argument);
 void RemoveInitCallback(uint32_t type, aclInitCallbackFunc callback);
