@@ -49,6 +49,7 @@ __attribute__((destructor)) void EndProcess() {
   if (!process_started.load()) return;
   {
     const Lock lock;
+    process_ending = true;
     if (core.away == IdleHelperThreads()) StopThreads();
     core.closing = true;
     RaiseLeaksAtExit();

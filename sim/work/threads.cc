@@ -129,11 +129,12 @@ Company OtherThreads() {
 }
 
 void StopThreads() {
-  while (threads != nullptr && (core.away > 0 || !threads->helpers.empty())) {
+  const auto inside = [] { return process_ending ? threads->running_helpers : core.away; };
+  while (threads != nullptr && (inside() > 0 || !threads->helpers.empty())) {
     core.closing = true;
     threads->changed.notify_all();
     threads->closing.notify_all();
-    if (core.away > 0) {
+    if (inside() > 0) {
       WaitOn(threads->closing, std::chrono::milliseconds(1));
       continue;
     }

@@ -40,7 +40,10 @@ struct Company {
 Company OtherThreads();
 void NoteUserCode(int change);
 
-// Ends the helper threads and waits for every thread that is in mid-call.
+// Set once the process has begun to end. The user's other threads then go on as if the machine were not closing.
+inline bool process_ending = false;
+
+// Ends the helper threads and, unless the process is ending, waits for every thread that is in mid-call.
 void StopThreads();
 void ForgetThreadsAfterFork();
 int IdleHelperThreads();

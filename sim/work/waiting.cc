@@ -132,7 +132,9 @@ __attribute__((noinline)) bool AwaitOthers(absl::FunctionRef<bool()> done, absl:
   Stillness& stillness = PerMachine<Stillness>();
   if (serves || timed) stillness.DiscountCall();
   for (;;) {
-    if (core.closing) Refuse(ACL_ERROR_RT_DEVICE_TASK_ABORT, "The machine was replaced during this call.");
+    if (core.closing && !process_ending) {
+      Refuse(ACL_ERROR_RT_DEVICE_TASK_ABORT, "The machine was replaced during this call.");
+    }
     if (!serves && AdvanceAll()) {
       if (done()) return true;
       continue;
