@@ -55,13 +55,15 @@ void* FaultingInstruction(const void* context) {
 }
 
 void PassOn(int signal, siginfo_t* info, void* context) {
-  if (previous_action.sa_handler == SIG_DFL || previous_action.sa_handler == SIG_IGN) {
-    sigaction(signal, &previous_action, nullptr);
+  const struct sigaction action = previous_action;
+  if ((action.sa_flags & SA_RESETHAND) != 0) previous_action.sa_handler = SIG_DFL;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+    sigaction(signal, &action, nullptr);
     raise(signal);
-  } else if ((previous_action.sa_flags & SA_SIGINFO) != 0) {
-    previous_action.sa_sigaction(signal, info, context);
+  } else if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, context);
   } else {
-    previous_action.sa_handler(signal);
+    action.sa_handler(signal);
   }
 }
 
