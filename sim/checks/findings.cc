@@ -101,6 +101,21 @@ void Mark(const Finding& finding) {
   mark.second = finding.second.actor.moment();
 }
 
+void Print(Raised& raised) {
+  raised.printed = true;
+  process_failed = process_failed || !raised.finding.warning;
+  AfterCall([draft = raised.draft] { absl::FPrintF(stderr, "%s\n", ExpandSiteMarks(draft)); });
+}
+
+// The process ends inside a test, as a death test's does, so no fixture will report these.
+void PrintUncollected() {
+  if (collectors == 0) return;
+  for (Raised& raised : PerMachine<Findings>().raised) {
+    if (!raised.printed && !raised.finding.warning) Print(raised);
+  }
+  FlushAfterCall();
+}
+
 std::string RowStart(std::string_view role, const Origin& origin) {
   return absl::StrFormat("  %-7s call %-3d %s", role, uint64_t{origin.call}, NameOf(origin.api));
 }
@@ -147,11 +162,8 @@ void Raise(Finding finding) {
   }
   Mark(finding);
   std::string draft = Draft(finding);
-  if (collectors == 0) {
-    process_failed = process_failed || !finding.warning;
-    AfterCall([draft] { absl::FPrintF(stderr, "%s\n", ExpandSiteMarks(draft)); });
-  }
-  findings.raised.push_back({std::move(finding), std::move(draft), 1, collectors == 0});
+  findings.raised.push_back({std::move(finding), std::move(draft), 1, false});
+  if (collectors == 0) Print(findings.raised.back());
 }
 
 std::string Row(std::string_view role, const Access& access, std::string_view more) {
@@ -186,6 +198,7 @@ std::string Capitalised(std::string text) {
 void NoteFindingOptions() { PerMachine<OffCalls>().Update(); }
 
 bool FinishFindings() {
+  PrintUncollected();
   if (const Findings* findings = per_machine_state<Findings>) {
     for (const Raised& raised : findings->raised) {
       if (!raised.printed || raised.count == 1) continue;
