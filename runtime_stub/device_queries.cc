@@ -82,6 +82,11 @@ SIMULATE(rtCheckArchCompatibility, [](std::string_view soc, int32_t& compatible)
   if (chip == nullptr) RefuseIfStrict(ACL_ERROR_RT_PARAM_INVALID, "There is no chip called %s.", Quote(soc));
   compatible = chip == nullptr || chip->npu_arch == ThisChip().npu_arch ? 1 : 0;
 });
+SIMULATE(rtModelCheckCompatibility, [](const char* soc) {
+  int32_t compatible = 0;
+  face::rtCheckArchCompatibility(soc, &compatible);
+  if (compatible == 0) Refuse(ACL_ERROR_RT_SOC_VERSION, "A model for %s cannot run on %s.", soc, ThisChip().name);
+});
 
 SIMULATE(rtGetRunMode, [](rtRunMode& mode) { mode = RT_RUN_MODE_ONLINE; });
 SAME_AS(rtsGetRunMode, rtGetRunMode);
@@ -185,6 +190,10 @@ SIMULATE(rtsGetPairDevicesInfo, [](int32_t id, int32_t other, int32_t info, uint
   if (info != RT_DEVS_INFO_TYPE_TOPOLOGY) RefuseParam("There is no information of type %d.", info);
   value = RT_DEVS_TOPOLOGY_HCCS;
 });
+SAME_AS(rtGetPairDevicesInfo, rtsGetPairDevicesInfo);
+SIMULATE(rtGetPairPhyDevicesInfo, [](int32_t id, int32_t other, int32_t info, uint64_t& value) {
+  face::rtsGetPairDevicesInfo(DeviceWithPhysicalId(id).id, DeviceWithPhysicalId(other).id, info, &value);
+});
 
 // The share of a device's streams with work pending stands in for its load.
 SIMULATE(rtGetAllUtilizations, [](int32_t id, uint32_t kind, uint8_t& percent) {
@@ -203,6 +212,9 @@ SIMULATE(rtDeviceStatusQuery, [](int32_t id, rtDeviceStatus& status) {
   status = DeviceAt(id).fault == 0 ? RT_DEVICE_STATUS_NORMAL : RT_DEVICE_STATUS_ABNORMAL;
 });
 SAME_AS(rtsDeviceStatusQuery, rtDeviceStatusQuery);
+SIMULATE(rtGetDeviceStatus, [](int32_t id, rtDevStatus_t& status) {
+  status = DeviceAt(id).fault == 0 ? RT_DEV_STATUS_WORK : RT_DEV_STATUS_EXCEPTION;
+});
 
 SIMULATE(rtsGetErrorVerbose, [](int32_t id, rtErrorInfo& info) {
   const rtErrType type = TypeOfFault(DeviceAt(id).fault);
@@ -250,7 +262,13 @@ SIMULATE(rtNotifyGetPhyInfo, [](Notify& notify, int32_t& physical_id, uint32_t& 
   physical_id = notify.device.physical_id;
   scheduler = 0;
 });
+SIMULATE(rtNotifyGetPhyInfoExt, [](Notify& notify, rtNotifyPhyInfo& info) {
+  info = {};
+  info.phyId = notify.device.physical_id;
+  info.shrId = notify.id;
+});
 
 CHIP_LACKS(rtGetDevResAddress, [] { ThisChip().Is("Ascend950") ? NotSimulated("Ascend950") : RefuseOnThisChip(); });
+CHIP_LACKS(rtReleaseDevResAddress, [] { face::rtGetDevResAddress(nullptr, nullptr); });
 
 }  // namespace ascend_fake::sim

@@ -96,6 +96,16 @@ SIMULATE(rtsMemcpy, [](void* dst, uint64_t dst_max, const void* src, uint64_t by
   Copy(dst, dst_max, src, bytes, ToCopyKind(kind));
 });
 
+// On the chips with a hardware scheduler, this blocks and ignores its stream.
+SIMULATE(rtMemcpyHostTask, [](Address dst, uint64_t dst_max, Address src, uint64_t bytes, rtMemcpyKind_t kind) {
+  if (bytes == 0) RefuseParam("The count is 0.");
+  CurrentContext();
+  if (kind != RT_MEMCPY_HOST_TO_DEVICE && kind != RT_MEMCPY_DEVICE_TO_HOST) {
+    RefuseIfStrict(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "The kind is %d, but one end must be host and one device.", kind);
+  }
+  Copy(dst, dst_max, src, bytes, kind);
+});
+
 SIMULATE(rtMemcpyAsync, CopyAsync);
 SAME_AS(rtMemcpyAsyncEx, rtMemcpyAsync);
 SAME_AS(rtMemcpyAsyncWithCfg, rtMemcpyAsync);

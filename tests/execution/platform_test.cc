@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <utility>
 
 #include "tests/support/device_test.h"
 #include "tests/support/host.h"
@@ -22,6 +23,36 @@ class PlatformTest : public DeviceTest {
     return value;
   }
 };
+
+TEST_F(PlatformTest, OlderTwinsAnswerAsTheNewerCallsDo) {
+  int64_t link = -1;
+  EXPECT_OK(rtGetPairDevicesInfo(0, 1, RT_DEVS_INFO_TYPE_TOPOLOGY, &link));
+  EXPECT_EQ(std::exchange(link, -1), RT_DEVS_TOPOLOGY_HCCS);
+  EXPECT_OK(rtGetPairPhyDevicesInfo(0, 1, RT_DEVS_INFO_TYPE_TOPOLOGY, &link));
+  EXPECT_EQ(link, RT_DEVS_TOPOLOGY_HCCS);
+  EXPECT_OK(rtModelCheckCompatibility("Ascend910B1", nullptr));
+  EXPECT_EQ(rtModelCheckCompatibility("Ascend310P3", nullptr), ACL_ERROR_RT_SOC_VERSION);
+
+  NewNotify();
+  aclrtNotify notify = NewNotify();
+  uint32_t id = 0;
+  rtNotifyPhyInfo place = {};
+  EXPECT_OK(aclrtGetNotifyId(notify, &id));
+  EXPECT_OK(rtNotifyGetPhyInfoExt(notify, &place));
+  EXPECT_EQ(place.shrId, id);
+
+  void* device = NewDeviceBuffer(4);
+  EXPECT_OK(rtMemcpyHostTask(device, 4, "abc", 4, RT_MEMCPY_HOST_TO_DEVICE, nullptr));
+  EXPECT_STREQ(ReadDevice<char>(device, 4).data(), "abc");
+  EXPECT_EQ(rtMemcpyHostTask(device, 4, device, 4, RT_MEMCPY_DEVICE_TO_DEVICE, nullptr), kUnsupported);
+
+  rtDevStatus_t status = RT_DEV_STATUS_RESERVED;
+  EXPECT_OK(rtGetDeviceStatus(1, &status));
+  EXPECT_EQ(status, RT_DEV_STATUS_WORK);
+  InjectDeviceFault(1, ACL_ERROR_RT_DEVICE_MEM_ERROR);
+  EXPECT_OK(rtGetDeviceStatus(1, &status));
+  EXPECT_EQ(status, RT_DEV_STATUS_EXCEPTION);
+}
 
 TEST_F(PlatformTest, EveryChipDescribesItselfAlikeThroughEachCall) {
   for (const Chip& chip : kChips) {
