@@ -21,6 +21,10 @@ class Clock {
     ticks_[moment.timeline] = std::max(ticks_[moment.timeline], moment.tick);
   }
 
+  // For a stream's clock, which has room for the host's timeline and its own from its first task on.
+  void Move(Moment moment) { ticks_[moment.timeline] = moment.tick; }
+  uint64_t HostTick() const { return ticks_[kHostTimeline]; }
+
   void Set(Moment moment) {
     Raise(moment);
     ticks_[moment.timeline] = moment.tick;

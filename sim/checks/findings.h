@@ -39,6 +39,18 @@ ASCEND_FAKE_INLINE Actor ActorOf(const journal::Task& task, int16_t operand = kN
   return {task.origin, task.tick, task.stream, kernel, task.timeline, operand, write, task.Has(journal::kReplayed)};
 }
 
+// Makes `actor`, which is on the task's timeline already, that task's. It spares the hot paths a temporary.
+ASCEND_FAKE_INLINE void Reassign(Actor& actor, const journal::Task& task, const char* kernel, int16_t operand,
+                                 bool write) {
+  actor.origin = task.origin;
+  actor.tick = task.tick;
+  actor.stream = task.stream;
+  actor.kernel = kernel;
+  actor.operand = operand;
+  actor.write = write;
+  actor.replayed = false;
+}
+
 // Bytes [begin, end) of a buffer.
 struct Access {
   Actor actor = {};

@@ -22,20 +22,25 @@ struct Unconfirmed {
   std::deque<Transfer> copies;
 };
 
+__attribute__((noinline)) uint64_t GeneralHashOf(const char* bytes, uint64_t size) {
+  return absl::Hash<std::string_view>()({bytes, size});
+}
+
 // A copy of a few words is the commonest, and a general hash would cost more than all the rest of it. Each step here is
 // one-to-one, so a change in one word always shows.
-uint64_t HashOf(const char* bytes, uint64_t size) {
-  if (size > 128 || size % sizeof(uint64_t) != 0) return absl::Hash<std::string_view>()({bytes, size});
+ASCEND_FAKE_INLINE uint64_t HashOf(const char* bytes, uint64_t size) {
+  if (size > 128 || size % sizeof(uint64_t) != 0) return GeneralHashOf(bytes, size);
   uint64_t hash = 0;
-  for (const char* end = bytes + size; bytes != end; bytes += sizeof(uint64_t)) {
+#pragma GCC unroll 16
+  for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
     uint64_t word = 0;
-    std::memcpy(&word, bytes, sizeof(word));
+    std::memcpy(&word, bytes + offset, sizeof(word));
     hash = absl::rotl(hash + word, 29) * 0x9E3779B97F4A7C15;
   }
   return hash;
 }
 
-bool Unchanged(const Transfer& copy, const char* source) {
+ASCEND_FAKE_INLINE bool Unchanged(const Transfer& copy, const char* source) {
   return source != nullptr && HashOf(source, copy.bytes) == copy.source_hash;
 }
 

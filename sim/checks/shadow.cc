@@ -5,11 +5,15 @@
 namespace ascend_fake::sim {
 namespace {
 
+bool Ordered(const Access& earlier, const Access& access, const Clock& clock) {
+  return earlier.actor.timeline == access.actor.timeline || clock.Knows(earlier.actor.moment());
+}
+
 void Check(const Shadow::Segment& segment, const Access& access, const Clock& clock, Shadow::RaceHandler race) {
-  if (!Shadow::Ordered(segment.write, access, clock)) race(segment.write);
+  if (!Ordered(segment.write, access, clock)) race(segment.write);
   if (!access.actor.write) return;
   for (const Access& read : segment.reads) {
-    if (!Shadow::Ordered(read, access, clock)) race(read);
+    if (!Ordered(read, access, clock)) race(read);
   }
 }
 
@@ -22,7 +26,7 @@ void Update(Shadow::Segment& segment, const Access& access, const Clock& clock, 
     return;
   }
   // Whatever races with a read that this one follows races with this one too.
-  const auto followed = [&](const Access& read) { return Shadow::Ordered(read, access, clock); };
+  const auto followed = [&](const Access& read) { return Ordered(read, access, clock); };
   reads.erase(std::remove_if(reads.begin(), reads.end(), followed), reads.end());
   reads.push_back(access);
 }

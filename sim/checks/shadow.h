@@ -28,25 +28,24 @@ class Shadow {
   // Calls `race` with each access that conflicts with this one and that `clock` does not know.
   void Record(const Access& access, const Clock& clock, uint32_t epoch, RaceHandler race);
 
-  // The same for the commonest case: the range of the last access, no race, and at most one reader. Says if it was so.
-  ASCEND_FAKE_INLINE bool RecordRepeat(const Access& access, const Clock& clock, uint32_t epoch) {
+  // For the commonest access: to the same range as the last one, which no other timeline has touched since its last
+  // write. Returns where to write its actor, or null if Record is needed.
+  ASCEND_FAKE_INLINE Actor* Repeat(uint64_t begin, uint64_t end, uint32_t timeline, bool write, const Clock& clock) {
     Segment* segment = latest_;
-    if (segment == nullptr || segment->begin != access.begin || segment->end != access.end) return false;
+    if (segment == nullptr || segment->begin != begin || segment->end != end) return nullptr;
+    Access* last = &segment->write;
     auto& reads = segment->reads;
-    if (!Ordered(segment->write, access, clock)) return false;
-    if (!reads.empty() && (reads.size() > 1 || !Ordered(reads.front(), access, clock))) return false;
-    if (access.actor.write) {
-      segment->write = access;
-      segment->write_epoch = epoch;
+    if (!reads.empty() && (reads.size() > 1 || reads.front().actor.timeline != timeline)) return nullptr;
+    if (write) {
+      if (last->actor.timeline != timeline) return nullptr;
       reads.clear();
-      return true;
+    } else {
+      if (reads.empty() || (last->actor.timeline != timeline && !clock.Knows(last->actor.moment()))) return nullptr;
+      last = &reads.front();
     }
-    if (!reads.empty()) reads.front() = access;
-    return !reads.empty();
-  }
-
-  ASCEND_FAKE_INLINE static bool Ordered(const Access& earlier, const Access& access, const Clock& clock) {
-    return earlier.actor.timeline == access.actor.timeline || clock.Knows(earlier.actor.moment());
+    last->begin = begin;
+    last->end = end;
+    return &last->actor;
   }
 
   void ForEachSegment(uint64_t begin, uint64_t end, absl::FunctionRef<void(const Segment&)> visit) const;

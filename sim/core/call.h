@@ -70,7 +70,7 @@ struct Core {
   // The fault handler cannot take the lock, so it leaves this note for the next thread that does.
   std::atomic<bool> host_accesses_pending{false};
 };
-extern Core core;
+ASCEND_FAKE_OWN Core core;
 
 // Not thread_local, whose objects are gone by the time static destructors call in.
 extern __thread Thread* this_thread __attribute__((tls_model("initial-exec")));

@@ -27,7 +27,7 @@ struct JournalTail {
   char* limit = nullptr;
   bool has_readers = false;
 };
-extern JournalTail journal_tail;
+ASCEND_FAKE_OWN JournalTail journal_tail;
 
 inline bool Journalling() { return journal_tail.has_readers; }
 

@@ -11,6 +11,9 @@ extern "C" __attribute__((weak, visibility("default"))) char __libc_single_threa
 // For the few functions on the way of every call, which the compiler would otherwise call to keep the code small.
 #define ASCEND_FAKE_INLINE ABSL_ATTRIBUTE_ALWAYS_INLINE inline
 
+// -fvisibility covers only definitions. Without this, each use of a variable first fetches its address.
+#define ASCEND_FAKE_OWN extern __attribute__((visibility("hidden")))
+
 namespace ascend_fake::sim {
 
 ASCEND_FAKE_INLINE bool OnlyThread() { return &__libc_single_threaded != nullptr && __libc_single_threaded != 0; }

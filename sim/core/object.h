@@ -113,7 +113,7 @@ struct ObjectSlots {
   ObjectSlot* slots = nullptr;
   size_t size = 0;
 };
-extern ObjectSlots object_slots;
+ASCEND_FAKE_OWN ObjectSlots object_slots;
 
 Object* LookupAdopted(const void* handle, const ObjectType& type);
 

@@ -17,8 +17,8 @@ using internal::Family;
 inline constexpr size_t kApiCount = static_cast<size_t>(Api::kCount);
 
 // How many hooks apply to each function.
-extern std::atomic<uint32_t> hook_counts[kApiCount];
-extern std::atomic<int32_t (*)(Api)> screen;
+ASCEND_FAKE_OWN std::atomic<uint32_t> hook_counts[kApiCount];
+ASCEND_FAKE_OWN std::atomic<int32_t (*)(Api)> screen;
 
 struct ErasedCall {
   Api api;
@@ -40,7 +40,7 @@ struct StubNode {
   internal::Owned owner;
   bool in_use = false;
 };
-extern std::atomic<StubNode*> current_stubs[2];
+ASCEND_FAKE_OWN std::atomic<StubNode*> current_stubs[2];
 extern __thread void* thread_stubs[2] __attribute__((tls_model("initial-exec")));
 
 StubNode* PinStub(Family family);

@@ -30,10 +30,12 @@ ASCEND_FAKE_INLINE void ForEachPointer(const Launch& launch, const Visit& visit)
   uint32_t size = std::min({launch.args_size, launch.tiling.data_offset, kMaxScannedBytes});
   for (uint16_t i = 0; i < launch.patch_count; ++i) size = std::min(size, launch.patches()[i].data_offset);
   const char* args = launch.args().data();
-  for (uint32_t argument = 0; argument < size / sizeof(uintptr_t); ++argument) {
+  const uintptr_t lowest = address_space.lowest;
+  const uintptr_t span = address_space.highest - lowest;
+  for (size_t argument = 0; argument < size / sizeof(uintptr_t); ++argument) {
     uintptr_t word = 0;
     std::memcpy(&word, args + argument * sizeof(word), sizeof(word));
-    if (word < address_space.lowest || word >= address_space.highest) continue;
+    if (word - lowest >= span) continue;
     Buffer* buffer = FindBuffer(reinterpret_cast<void*>(word));
     if (buffer != nullptr && word - buffer->base < buffer->size)
       visit(*buffer, word - buffer->base, static_cast<int16_t>(argument));
@@ -64,15 +66,19 @@ bool Declared(const Launch& launch) {
   return launch.subject != nullptr && static_cast<const HostKernel*>(ActionOf(launch))->spec.declares_accesses;
 }
 
-// For a kernel that has not declared its accesses.
+__attribute__((noinline)) void NoteArgument(const Launch& launch, Buffer& buffer, uint64_t offset, int16_t argument) {
+  const Actor actor = ActorOf(launch, argument);
+  if (buffer.live) return NoteUse(buffer, actor, offset == 0 ? Evidence::kCertain : Evidence::kWeak);
+  if (offset == 0) ReportFreedArgument(buffer, actor, false);
+}
+
+// For a kernel that has not declared its accesses, when it is queued.
 ASCEND_FAKE_INLINE void NoteUndeclaredUses(const Launch& launch) {
   if (!Options().findings.Has(FindingId::kUseAfterFree)) return;
   ForEachPointer(launch, [&](Buffer& buffer, uint64_t offset, int16_t argument) ABSL_ATTRIBUTE_ALWAYS_INLINE {
-    const Actor actor = {launch.origin,   launch.tick, launch.stream, launch.kernel,
-                         launch.timeline, argument,    false,         launch.Has(journal::kReplayed)};
-    if (ABSL_PREDICT_TRUE(buffer.live))
-      return NoteUse(buffer, actor, offset == 0 ? Evidence::kCertain : Evidence::kWeak);
-    if (offset == 0) ReportFreedArgument(buffer, actor, false);
+    if (ABSL_PREDICT_FALSE(!buffer.live)) return NoteArgument(launch, buffer, offset, argument);
+    Reassign(LatestUse(buffer, launch.timeline, offset == 0 ? Evidence::kCertain : Evidence::kWeak), launch,
+             launch.kernel, argument, false);
   });
 }
 
@@ -208,7 +214,10 @@ bool LoadArguments(Stream& stream, Launch& launch) {
   } else if (launch.Has(journal::kReplayed)) {
     CopyUnvalidated(ArgsOf(launch), launch.caller_args, launch.args_size);
   }
-  if (!Declared(launch)) NoteUndeclaredUses(launch);
+  if (Declared(launch)) return true;
+  ForEachPointer(launch, [&](Buffer& buffer, uint64_t offset, int16_t argument) {
+    NoteArgument(launch, buffer, offset, argument);
+  });
   return true;
 }
 

@@ -73,9 +73,18 @@ void ReportBadAccess(const Buffer& buffer, const Access& access) {
   RaiseAbout(buffer, std::move(finding));
 }
 
-void AddUse(Buffer& buffer, Actor actor, Evidence evidence) { buffer.uses.push_back({actor, evidence}); }
+Actor& FindOrAddUse(Buffer& buffer, uint32_t timeline, Evidence evidence) {
+  const auto key_of = [](const Use& use) { return std::pair(use.actor.timeline, use.evidence); };
+  Use wanted = {{}, evidence};
+  wanted.actor.timeline = timeline;
+  auto found = std::partition_point(buffer.uses.begin(), buffer.uses.end(),
+                                    [&](const Use& use) { return key_of(use) < key_of(wanted); });
+  if (found == buffer.uses.end() || key_of(*found) != key_of(wanted)) found = buffer.uses.insert(found, wanted);
+  return found->actor;
+}
 
-char* TouchSlowly(Buffer& buffer, Access access, const Clock& clock, bool atomic) {
+char* Touch(Buffer& buffer, const Access& access, const Clock& clock, bool atomic) {
+  if (access.actor.write && buffer.kind == MemoryKind::kPinned) ++pinned_write_epoch;
   const FindingSet enabled = Options().findings;
   if ((enabled.Has(FindingId::kStreamRace) || enabled.Has(FindingId::kHostBufferRace)) &&
       (!atomic || access.actor.write)) {

@@ -27,17 +27,19 @@ char* TaskAccess(Stream& stream, const journal::Task& task, const void* address,
 // The bytes with no check of ordering and no finding; null unless they are pageable or all in a live buffer.
 char* Peek(const void* address, uint64_t bytes);
 
-void AddUse(Buffer& buffer, Actor actor, Evidence evidence);
+Actor& FindOrAddUse(Buffer& buffer, uint32_t timeline, Evidence evidence);
 
-// Notes that a task just queued will use the buffer, so that freeing it early is reported at the free.
-ASCEND_FAKE_INLINE void NoteUse(Buffer& buffer, const Actor& actor, Evidence evidence) {
-  for (Use& use : buffer.uses) {
-    if (use.actor.timeline == actor.timeline && use.evidence == evidence) {
-      if (use.actor.tick <= actor.tick) use.actor = actor;
-      return;
-    }
-  }
-  AddUse(buffer, actor, evidence);
+// Where a timeline's latest use of the buffer is kept, so that freeing it early is reported at the free. A task that
+// has just been queued is the latest, and can be written straight there.
+ASCEND_FAKE_INLINE Actor& LatestUse(Buffer& buffer, uint32_t timeline, Evidence evidence) {
+  Use* first = buffer.uses.data();
+  const bool found = !buffer.uses.empty() && first->actor.timeline == timeline && first->evidence == evidence;
+  return ABSL_PREDICT_TRUE(found) ? first->actor : FindOrAddUse(buffer, timeline, evidence);
+}
+
+inline void NoteUse(Buffer& buffer, const Actor& actor, Evidence evidence) {
+  Actor& latest = LatestUse(buffer, actor.timeline, evidence);
+  if (latest.tick <= actor.tick) latest = actor;
 }
 
 // The same by address, for any task; it does nothing for a recorded one, which is checked when it is replayed.
@@ -60,15 +62,9 @@ inline bool Accessible(const Buffer& buffer, const Access& access) {
 void ReportBadAccess(const Buffer& buffer, const Access& access);
 
 // Counts the writes to pinned memory that the machine knows of; see Transfer::source_epoch.
-extern uint32_t pinned_write_epoch;
-
-char* TouchSlowly(Buffer& buffer, Access access, const Clock& clock, bool atomic);
+ASCEND_FAKE_OWN uint32_t pinned_write_epoch;
 
 // Checks an Accessible access against the earlier ones, and returns its bytes.
-ASCEND_FAKE_INLINE char* Touch(Buffer& buffer, const Access& access, const Clock& clock, bool atomic = false) {
-  if (access.actor.write && buffer.kind == MemoryKind::kPinned) ++pinned_write_epoch;
-  const bool repeat = !atomic && buffer.shadow.RecordRepeat(access, clock, pinned_write_epoch);
-  return repeat ? buffer.bytes + access.begin : TouchSlowly(buffer, access, clock, atomic);
-}
+char* Touch(Buffer& buffer, const Access& access, const Clock& clock, bool atomic = false);
 
 }  // namespace ascend_fake::sim

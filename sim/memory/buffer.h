@@ -58,7 +58,7 @@ struct Buffer {
   uint32_t type = 0;
   uint32_t number = 0;
   Ref<Region> region;
-  std::vector<Use> uses;  // The latest per timeline and kind of evidence.
+  std::vector<Use> uses;  // The latest per timeline and kind of evidence, sorted by those.
   Shadow shadow;
 
   uint64_t requested = 0;
@@ -82,7 +82,7 @@ struct Arena {
   uint64_t size = 0;
   char* backing = nullptr;  // Equal to `base` where the CPU may touch the addresses themselves.
   int slot_shift = 63;
-  uint32_t slots_used = 0;
+  uint32_t last_slot = 0;  // The last that was ever used.
   Buffer* buffers = nullptr;
 };
 
@@ -91,8 +91,8 @@ struct AddressSpace {
   uintptr_t highest = 0;
   bool has_host_ranges = false;
 };
-extern AddressSpace address_space;
-extern std::atomic<Arena*> granules[kGranuleCount];
+ASCEND_FAKE_OWN AddressSpace address_space;
+ASCEND_FAKE_OWN std::atomic<Arena*> granules[kGranuleCount];
 
 // Safe in a signal handler.
 ASCEND_FAKE_INLINE Arena* FindArena(uintptr_t address) {
@@ -108,7 +108,7 @@ ASCEND_FAKE_INLINE Buffer* FindBuffer(const void* pointer) {
   const Arena* arena = FindArena(address);
   if (arena == nullptr) return address_space.has_host_ranges ? FindHostRange(address) : nullptr;
   const uint64_t slot = (address - arena->base) >> arena->slot_shift;
-  return &arena->buffers[std::min<uint64_t>(slot, arena->slots_used - 1)];
+  return &arena->buffers[std::min<uint64_t>(slot, arena->last_slot)];
 }
 
 inline MemoryKind KindOf(const Buffer* buffer) { return buffer != nullptr ? buffer->kind : MemoryKind::kPageable; }

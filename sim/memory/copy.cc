@@ -67,17 +67,15 @@ __attribute__((cold, noinline)) void ReportBadEnd(const Transfer& transfer, cons
 
 // Reports a bad end now, so that the finding does not wait for the task to run. A region's objection, such as that
 // nothing is mapped yet, may be gone by then. Says whether the end is a good one in a buffer.
-ASCEND_FAKE_INLINE bool CheckQueuedEnd(const Transfer& transfer, Buffer* buffer, const void* address,
-                                       const Actor& actor) {
+ASCEND_FAKE_INLINE bool CheckQueuedEnd(const Transfer& transfer, Buffer* buffer, const void* address, int16_t operand) {
   if (buffer == nullptr) return false;
-  const bool good = buffer->live && buffer->Holds(buffer->OffsetOf(address), transfer.bytes);
-  good ? NoteUse(*buffer, actor, Evidence::kCertain) : ReportBadEnd(transfer, *buffer, actor.operand);
-  return good;
-}
-
-ASCEND_FAKE_INLINE Actor ActorOfEnd(const Transfer& transfer, int16_t operand) {
-  return {transfer.origin,   transfer.tick, transfer.stream,         nullptr,
-          transfer.timeline, operand,       operand == kDestination, false};
+  if (ABSL_PREDICT_FALSE(!buffer->live || !buffer->Holds(buffer->OffsetOf(address), transfer.bytes))) {
+    ReportBadEnd(transfer, *buffer, operand);
+    return false;
+  }
+  Reassign(LatestUse(*buffer, transfer.timeline, Evidence::kCertain), transfer, nullptr, operand,
+           operand == kDestination);
+  return true;
 }
 
 __attribute__((noinline)) void TakeIdsOfPieces(Stream& admitted, uint64_t bytes, const Buffer* dst, const Buffer* src) {
@@ -101,11 +99,10 @@ ASCEND_FAKE_INLINE void QueueBetween(Buffer* dst_buffer, Buffer* src_buffer, Str
     WillUse(transfer, src, kSource);
     WillUse(transfer, dst, kDestination, true);
   } else {
-    if (CheckQueuedEnd(transfer, src_buffer, src, ActorOfEnd(transfer, kSource)) &&
-        src_buffer->kind == MemoryKind::kPinned) {
+    if (CheckQueuedEnd(transfer, src_buffer, src, kSource) && src_buffer->kind == MemoryKind::kPinned) {
       src_buffer->region ? RememberSource(transfer) : RememberSource(transfer, static_cast<const char*>(src));
     }
-    CheckQueuedEnd(transfer, dst_buffer, dst, ActorOfEnd(transfer, kDestination));
+    CheckQueuedEnd(transfer, dst_buffer, dst, kDestination);
   }
   if (transfer.dst_kind != MemoryKind::kDevice) Watch(stream);
 }
@@ -129,16 +126,31 @@ void QueueStaged(void* dst, uint64_t dst_max, const void* src, uint64_t bytes, S
 }
 
 // Null if the end is bad. A direct task's bad end was reported when it was queued or when its buffer was freed.
-ASCEND_FAKE_INLINE char* RunningEnd(Stream& stream, const Transfer& transfer, const void* address, int16_t operand) {
-  Buffer* buffer = FindBuffer(address);
+__attribute__((noinline)) char* RunningEndWithCare(Stream& stream, const Transfer& transfer, Buffer* buffer,
+                                                   int16_t operand) {
+  const bool write = operand == kDestination;
+  const void* address = write ? transfer.dst : transfer.src;
   if (buffer == nullptr || transfer.Has(journal::kReplayed) || buffer->region) {
-    return TaskAccess(stream, transfer, address, transfer.bytes, operand == kDestination ? Mode::kWrite : Mode::kRead,
-                      operand);
+    return TaskAccess(stream, transfer, address, transfer.bytes, write ? Mode::kWrite : Mode::kRead, operand);
   }
-  const uint64_t offset = buffer->OffsetOf(address);
+  const Access access = AccessTo(*buffer, address, transfer.bytes, ActorOf(transfer, operand, write));
   const bool reallocated = buffer->made.call > transfer.origin.call;
-  if (!buffer->live || reallocated || !buffer->Holds(offset, transfer.bytes)) return nullptr;
-  return Touch(*buffer, {ActorOfEnd(transfer, operand), offset, offset + transfer.bytes}, stream.clock);
+  return buffer->live && access.end <= buffer->size && !reallocated ? Touch(*buffer, access, stream.clock) : nullptr;
+}
+
+// A range that the shadow knows is within a live buffer.
+ASCEND_FAKE_INLINE char* RunningEnd(Stream& stream, const Transfer& transfer, const void* address, int16_t operand) {
+  const bool write = operand == kDestination;
+  Buffer* buffer = FindBuffer(address);
+  if (buffer != nullptr && !transfer.Has(journal::kReplayed) && !buffer->region &&
+      buffer->made.call <= transfer.origin.call && !(write && buffer->kind == MemoryKind::kPinned)) {
+    const uint64_t offset = buffer->OffsetOf(address);
+    if (Actor* actor = buffer->shadow.Repeat(offset, offset + transfer.bytes, transfer.timeline, write, stream.clock)) {
+      Reassign(*actor, transfer, nullptr, operand, write);
+      return buffer->bytes + offset;
+    }
+  }
+  return RunningEndWithCare(stream, transfer, buffer, operand);
 }
 
 // Every queued copy but the commonest.

@@ -67,9 +67,10 @@ Arena* NewArena(int shift, bool guarded) {
 
 __attribute__((noinline)) Buffer& NewSlot(SizeClass& size_class, int shift, bool guarded) {
   Arena*& arena = size_class.filling;
-  if (arena == nullptr || arena->slots_used == arena->size >> shift) arena = NewArena(shift, guarded);
-  const uint64_t offset = uint64_t{arena->slots_used} << shift;
-  Buffer& buffer = *new (&arena->buffers[arena->slots_used++]) Buffer;
+  const bool full = arena == nullptr || arena->last_slot + 1 == arena->size >> shift;
+  full ? void(arena = NewArena(shift, guarded)) : void(++arena->last_slot);
+  const uint64_t offset = uint64_t{arena->last_slot} << shift;
+  Buffer& buffer = *new (&arena->buffers[arena->last_slot]) Buffer;
   buffer.base = arena->base + offset;
   buffer.bytes = arena->backing + offset;
   buffer.size_class = static_cast<uint8_t>(shift);

@@ -70,7 +70,6 @@ Buffer& ReserveOwnArena(uint64_t bytes, void* wanted) {
   arena->size = size;
   arena->buffer.size = bytes;
   arena->buffers = &arena->buffer;
-  arena->slots_used = 1;
   PublishArena(*arena);
   return arena->buffer;
 }

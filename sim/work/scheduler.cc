@@ -27,7 +27,7 @@ ASCEND_FAKE_INLINE void PopFront(Stream& stream) {
   Task& task = *stream.front;
   stream.front = task.next;
   stream.done = task.tick;
-  stream.clock.Raise(task.moment());
+  stream.clock.Move(task.moment());
   ++core.progress;
   if (task.subject != nullptr) ActionOf(task)->Release();
   Unpin(task);
@@ -40,7 +40,7 @@ void DropFront(Stream& stream) {
 
 ASCEND_FAKE_INLINE bool RunFront(Stream& stream) {
   Task& task = *stream.front;
-  stream.clock.Raise({kHostTimeline, task.origin.call});
+  stream.clock.Move({kHostTimeline, std::max<uint64_t>(task.origin.call, stream.clock.HostTick())});
   const uint64_t start_ns = stream.time_ns = std::max(stream.time_ns, task.time_ns);
   if (task.subject != nullptr) {
     if (!ActionOf(task)->Run(stream, task)) return false;
@@ -253,6 +253,7 @@ void ShareHostKnowledge(Stream& stream) {
   const HostKnowledge& host = Host();
   stream.host_version = host_version;
   if (stream.front == nullptr) {
+    stream.clock.Raise({stream.timeline, stream.done});
     stream.clock.Join(host.clock);
     return WriteEdge(HostNow(), {stream.timeline, stream.submitted + 1}, core.now.origin);
   }

@@ -140,6 +140,7 @@ Task& Replay(Stream& stream, const Task& recorded) {
   task.tick = stream.submitted + 1;
   task.time_ns = stream.time_ns;
   task.next = nullptr;
+  stream.clock.Raise({stream.timeline, stream.done});
   Enqueue(stream, task);
   return task;
 }

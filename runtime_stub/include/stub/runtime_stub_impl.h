@@ -22,30 +22,34 @@ class RuntimeStubImpl : public ascend_fake::internal::Recorder<ge::RuntimeStub> 
  protected:
   rtError_t rtKernelLaunchWithHandle(void* binary, uint64_t tiling_key, uint32_t blocks, rtArgsEx_t* args,
                                      rtSmDesc_t* shared, rtStream_t stream, const void* info) override {
-    return KeepingOffsets(Api::rtKernelLaunchWithHandle, args, [&] {
-      return RuntimeStub::rtKernelLaunchWithHandle(binary, tiling_key, blocks, args, shared, stream, info);
-    });
+    return Launching(
+        Api::rtKernelLaunchWithHandle, args,
+        [](RuntimeStub* self, auto... values) { return self->RuntimeStub::rtKernelLaunchWithHandle(values...); },
+        binary, tiling_key, blocks, args, shared, stream, info);
   }
 
   rtError_t rtKernelLaunchWithHandleV2(void* binary, uint64_t tiling_key, uint32_t blocks, rtArgsEx_t* args,
                                        rtSmDesc_t* shared, rtStream_t stream, const rtTaskCfgInfo_t* config) override {
-    return KeepingOffsets(Api::rtKernelLaunchWithHandleV2, args, [&] {
-      return RuntimeStub::rtKernelLaunchWithHandleV2(binary, tiling_key, blocks, args, shared, stream, config);
-    });
+    return Launching(
+        Api::rtKernelLaunchWithHandleV2, args,
+        [](RuntimeStub* self, auto... values) { return self->RuntimeStub::rtKernelLaunchWithHandleV2(values...); },
+        binary, tiling_key, blocks, args, shared, stream, config);
   }
 
   rtError_t rtKernelLaunchWithFlag(const void* function, uint32_t blocks, rtArgsEx_t* args, rtSmDesc_t* shared,
                                    rtStream_t stream, uint32_t flags) override {
-    return KeepingOffsets(Api::rtKernelLaunchWithFlag, args, [&] {
-      return RuntimeStub::rtKernelLaunchWithFlag(function, blocks, args, shared, stream, flags);
-    });
+    return Launching(
+        Api::rtKernelLaunchWithFlag, args,
+        [](RuntimeStub* self, auto... values) { return self->RuntimeStub::rtKernelLaunchWithFlag(values...); },
+        function, blocks, args, shared, stream, flags);
   }
 
   rtError_t rtKernelLaunchWithFlagV2(const void* function, uint32_t blocks, rtArgsEx_t* args, rtSmDesc_t* shared,
                                      rtStream_t stream, uint32_t flags, const rtTaskCfgInfo_t* config) override {
-    return KeepingOffsets(Api::rtKernelLaunchWithFlagV2, args, [&] {
-      return RuntimeStub::rtKernelLaunchWithFlagV2(function, blocks, args, shared, stream, flags, config);
-    });
+    return Launching(
+        Api::rtKernelLaunchWithFlagV2, args,
+        [](RuntimeStub* self, auto... values) { return self->RuntimeStub::rtKernelLaunchWithFlagV2(values...); },
+        function, blocks, args, shared, stream, flags, config);
   }
 
   rtError_t rtCpuKernelLaunchWithFlag(const void* library, const void* kernel, uint32_t blocks, const rtArgsEx_t* args,
@@ -69,14 +73,21 @@ class RuntimeStubImpl : public ascend_fake::internal::Recorder<ge::RuntimeStub> 
  private:
   using Api = ascend_fake::Api;
 
-  template <typename F>
-  rtError_t KeepingOffsets(Api api, const rtArgsEx_t* args, F launch) {
-    if (args == nullptr || (args->hasTiling != 0 && args->isNoNeedH2DCopy == 0)) return launch();
-    if ((args->tilingAddrOffset | args->tilingDataOffset) == 0) return launch();
-    ascend_fake::internal::LaunchExtras extras = {api, args->args};
-    extras.unused_tiling = {args->tilingAddrOffset, args->tilingDataOffset};
-    extras.has_tiling = args->hasTiling;
-    return call_log().Attaching(std::move(extras), launch);
+  // Arguments go by value and the rare case is apart, so that the usual one is a jump to the base class.
+  template <typename F, typename... Values>
+  rtError_t Launching(Api api, const rtArgsEx_t* args, F launch, Values... values) {
+    const bool patched = args == nullptr || (args->hasTiling != 0 && args->isNoNeedH2DCopy == 0);
+    if (patched || (args->tilingAddrOffset | args->tilingDataOffset) == 0) return launch(this, values...);
+    return KeepingOffsets(api, *args, launch, values...);
+  }
+
+  template <typename F, typename... Values>
+  __attribute__((cold, noinline)) rtError_t KeepingOffsets(Api api, const rtArgsEx_t& args, F launch,
+                                                           Values... values) {
+    ascend_fake::internal::LaunchExtras extras = {api, args.args};
+    extras.unused_tiling = {args.tilingAddrOffset, args.tilingDataOffset};
+    extras.has_tiling = args.hasTiling;
+    return call_log().Attaching(std::move(extras), [&] { return launch(this, values...); });
   }
 };
 
