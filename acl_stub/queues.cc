@@ -90,17 +90,15 @@ void RequireData(size_t size) {
 // Tries every route, so that the statuses say which failed.
 void ChangeRoutes(RouteList& list, RouteStatus wanted) {
   const int32_t device = CurrentDeviceId();
-  const Ref<RouteList> keep = &list;
-  std::vector<RouteEnds> routes = list.routes;
   std::string failure;
-  for (RouteEnds& route : routes) {
+  for (RouteEnds& route : list.routes) {
     const std::string problem = (wanted == kBound ? BindRoute : UnbindRoute)(device, route.source, route.destination);
     route.status = problem.empty() ? wanted : kUnbound;
     if (!problem.empty() && failure.empty()) {
       failure = absl::StrFormat("The route from %d to %d fails: %s.", route.source, route.destination, problem);
     }
   }
-  list.routes = std::move(routes);
+  for (const RouteEnds& route : std::vector(list.routes)) ForwardFrom(device, route.source);
   if (!failure.empty()) ThrowRefusal(ACL_ERROR_FAILURE, failure);
 }
 

@@ -299,7 +299,6 @@ std::string BindRoute(int32_t device, uint32_t source, uint32_t destination) {
   if (Reaches(to, source)) return "it would close a loop";
   from.destinations.insert(destination);
   to.sources.insert(source);
-  Settle(from);
   return {};
 }
 
@@ -307,8 +306,11 @@ std::string UnbindRoute(int32_t device, uint32_t source, uint32_t destination) {
   if (std::string problem = MissingEnd(device, source, destination); !problem.empty()) return problem;
   Find(device, source)->destinations.erase(destination);
   Find(device, destination)->sources.erase(source);
-  Settle(*Find(device, source));
   return {};
+}
+
+void ForwardFrom(int32_t device, uint32_t source) {
+  if (Queue* queue = Find(device, source)) Settle(*queue);
 }
 
 }  // namespace ascend_fake::sim

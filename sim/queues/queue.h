@@ -61,8 +61,10 @@ uint64_t CopyOut(Queue& queue, const rtMemQueueBuff_t& message, int32_t timeout_
 
 void SubscribeToArrivals(Queue& queue, uint32_t group);
 
-// These return what is wrong, or nothing.
+// These return what is wrong, or nothing. They move no message, so that a list of routes takes effect as one: call
+// ForwardFrom for each source after the last.
 std::string BindRoute(int32_t device, uint32_t source, uint32_t destination);
 std::string UnbindRoute(int32_t device, uint32_t source, uint32_t destination);
+void ForwardFrom(int32_t device, uint32_t source);
 
 }  // namespace ascend_fake::sim
