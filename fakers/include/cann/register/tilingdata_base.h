@@ -93,45 +93,56 @@ class CTilingDataClassFactory {
 
 }  // namespace optiling
 
-// Some operators do arithmetic with sizeof of the class itself, so each field is padded to take as much as CANN's.
+// The members lie where CANN's do, because some operators do arithmetic with sizeof of the class. The functions are
+// tagged so that the linker keeps them apart from CANN's, when an operator and its test use different headers.
+#define ASCEND_FAKE_OWN __attribute__((abi_tag("ascend_fake")))
+
 // clang-format off
 #define BEGIN_TILING_DATA_DEF(Class)                              \
   class Class : public ::optiling::TilingDef {                    \
    public:                                                        \
-    explicit Class(void* buffer) {                                \
+    ASCEND_FAKE_OWN explicit Class(void* buffer) {                \
       class_name_ = #Class;                                       \
       CheckAlignAndGenPlaceHolder(#Class "PH", kStructAlignment); \
       SetDataPtr(buffer);                                         \
     }                                                             \
-    Class() : Class(nullptr) { InitData(); }
+    ASCEND_FAKE_OWN Class() : Class(nullptr) { InitData(); }
 
-#define TILING_DATA_FIELD_DEF(Type, field)                                                           \
-   public:                                                                                           \
-    void set_##field(Type value) { std::memcpy(data_ptr_ + field##_offset_, &value, sizeof(Type)); } \
-    Type get_##field() const {                                                                       \
-      Type value{};                                                                                  \
-      std::memcpy(&value, data_ptr_ + field##_offset_, sizeof(Type));                                \
-      return value;                                                                                  \
-    }                                                                                                \
-   private:                                                                                          \
-    [[maybe_unused]] uint8_t field##_reserved_[24] = {};                                             \
-    size_t field##_offset_ = AddField({#Type, #field, 0, "", 0, "0"}, #field "PH", sizeof(Type), sizeof(Type));
+#define ASCEND_FAKE_TILING_OFFSET(field, ...) \
+  size_t field##_offset_ = __VA_ARGS__;       \
+  [[maybe_unused]] uint8_t field##_reserved_[16] = {};
 
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, field)                                                       \
-   public:                                                                                                  \
-    void set_##field(const Type* values) { std::memmove(get_##field(), values, (count) * sizeof(Type)); }   \
-    Type* get_##field() const { return reinterpret_cast<Type*>(data_ptr_ + field##_offset_); }              \
-   private:                                                                                                 \
-    [[maybe_unused]] uint8_t field##_reserved_[24] = {};                                                    \
-    size_t field##_offset_ = AddField({#Type, #field, static_cast<size_t>(count), "", 0, "1"}, #field "PH", \
-                                      sizeof(Type), (count) * sizeof(Type));
+#define TILING_DATA_FIELD_DEF(Type, field)                            \
+   public:                                                            \
+    ASCEND_FAKE_OWN void set_##field(Type value) {                    \
+      field##_ = value;                                               \
+      std::memcpy(data_ptr_ + field##_offset_, &value, sizeof(Type)); \
+    }                                                                 \
+    ASCEND_FAKE_OWN Type get_##field() const {                        \
+      Type value{};                                                   \
+      std::memcpy(&value, data_ptr_ + field##_offset_, sizeof(Type)); \
+      return value;                                                   \
+    }                                                                 \
+   private:                                                           \
+    Type field##_{};                                                  \
+    ASCEND_FAKE_TILING_OFFSET(field, AddField({#Type, #field, 0, "", 0, "0"}, #field "PH", sizeof(Type), sizeof(Type)))
 
-#define TILING_DATA_FIELD_DEF_STRUCT(Type, field)        \
-   public:                                               \
-    Type field{nullptr};                                 \
-   private:                                              \
-    [[maybe_unused]] uint8_t field##_reserved_[16] = {}; \
-    size_t field##_offset_ = AddStruct(field, #field, #field "PH");
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, field)                                                          \
+   public:                                                                                                     \
+    ASCEND_FAKE_OWN void set_##field(const Type* values) {                                                     \
+      std::memmove(get_##field(), values, (count) * sizeof(Type));                                             \
+    }                                                                                                          \
+    ASCEND_FAKE_OWN Type* get_##field() const { return reinterpret_cast<Type*>(data_ptr_ + field##_offset_); } \
+   private:                                                                                                    \
+    [[maybe_unused]] void* field##_ = nullptr;                                                                 \
+    ASCEND_FAKE_TILING_OFFSET(field, AddField({#Type, #field, static_cast<size_t>(count), "", 0, "1"},         \
+                                              #field "PH", sizeof(Type), (count) * sizeof(Type)))
+
+#define TILING_DATA_FIELD_DEF_STRUCT(Type, field) \
+   public:                                        \
+    Type field{nullptr};                          \
+   private:                                       \
+    ASCEND_FAKE_TILING_OFFSET(field, AddStruct(field, #field, #field "PH"))
 
 #define END_TILING_DATA_DEF };
 
