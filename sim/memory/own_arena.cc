@@ -47,6 +47,7 @@ char* ReserveAt(void* wanted, uint64_t bytes) {
 
 char* ReserveAnywhere(uint64_t bytes) {
   if (char* addresses = ReserveAddresses(bytes)) return addresses;
+  if (bytes >= kMaxBytes) return nullptr;  // Hopeless, and no reason to stop recognising stale addresses.
   GiveBackAllBut(0);
   return ReserveAddresses(bytes);
 }
