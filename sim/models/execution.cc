@@ -7,7 +7,6 @@
 #include <thread>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/hash/hash.h"
 #include "sim/memory/access.h"
 #include "sim/memory/copy.h"
@@ -109,9 +108,12 @@ void QueueExecution(Model& model, Stream& stream) {
 // A blocking execution that times out is aborted, as nobody is left to wait for it.
 void AwaitOrAbort(Model& model, Stream& stream, int32_t timeout_ms) {
   const Ref<Model> held = &model;
-  absl::Cleanup abort = [&] { CancelExecutions(model); };
-  Drain(stream, timeout_ms);
-  std::move(abort).Cancel();
+  try {
+    Drain(stream, timeout_ms);
+  } catch (...) {
+    CancelExecutions(model);  // It may refuse too, which a destructor could not.
+    throw;
+  }
   if (stream.error != 0) ThrowRefusal(std::exchange(stream.error, 0), std::exchange(stream.error_reason, {}));
 }
 
@@ -150,7 +152,7 @@ bool Execution::Begin(Stream& stream, Task& task) {
   if (ended_) return true;
   if (const Ref<Execution> previous = model_->latest) {
     previous->Drive();
-    if (Lenient() && previous->ended_) previous->Cancel();
+    if (Lenient() && previous->ended_ && !previous->InMidTask()) previous->Cancel();
     if (ended_ || model_->latest.get() != previous.get() || !previous->ended_ || !previous->Idle()) {
       NoteBlindWait();
       return ended_;
@@ -203,6 +205,10 @@ bool Execution::Idle() const {
                      [&](const Ref<Lane>& lane) { return lane->execution.get() != this || lane->idle(); });
 }
 
+bool Execution::InMidTask() const {
+  return std::any_of(lanes_.begin(), lanes_.end(), [](const Ref<Lane>& lane) { return lane->stream->advancing; });
+}
+
 void Execution::Drive() {
   const Ref<Execution> self = this;
   Loop& loop = root().loop_;
@@ -216,8 +222,7 @@ void Execution::Drive() {
     if (loop.turn_over) break;
   }
   if (model_->context->sticky_error != 0) stopping_ = true;
-  const auto busy = [](const Ref<Lane>& lane) { return lane->stream->advancing; };
-  if (stopping_) return std::none_of(lanes_.begin(), lanes_.end(), busy) ? Cancel() : void();
+  if (stopping_) return InMidTask() ? void() : Cancel();
 
   // A graph has no end mark. A careless model may never reach its own.
   if (!ends_.empty() || ((model_->captured || Lenient()) && Idle())) Conclude();
@@ -354,11 +359,14 @@ void ExecuteBlocking(Model& model, int32_t timeout_ms) {
   RequireEndMark(model);
   const Ref<Model> held = &model;
   const Ref<Stream> launch = &CreateStream(CurrentContext(), 0, 0, false);
-  const absl::Cleanup end = [&] {
-    if (launch->alive()) EndStream(*launch);
-  };
-  QueueExecution(model, *launch);
-  AwaitOrAbort(model, *launch, timeout_ms);
+  try {
+    QueueExecution(model, *launch);
+    AwaitOrAbort(model, *launch, timeout_ms);
+  } catch (...) {
+    EndStream(*launch);
+    throw;
+  }
+  EndStream(*launch);
 }
 
 void AbortModel(Model& model) {

@@ -61,6 +61,7 @@ class Execution : public Action {
   };
 
   bool Idle() const;
+  bool InMidTask() const;  // Cancelling would then wait, which a task must not.
   bool CheckLoop();
   void Conclude();
   void Retire();
