@@ -5,6 +5,21 @@
 namespace ascend_fake::sim {
 namespace {
 
+// Up to this many reads of a segment are pruned at each read. Beyond it, only when another timeline joins them.
+constexpr size_t kFewReads = 8;
+
+// A read of more segments than this is wide.
+constexpr int kFewSegments = 16;
+constexpr size_t kMaxWideReads = 256;
+
+bool Overlaps(const Access& access, uint64_t begin, uint64_t end) { return access.begin < end && begin < access.end; }
+bool Covers(const Access& outer, const Access& inner) { return outer.begin <= inner.begin && inner.end <= outer.end; }
+
+template <typename Predicate>
+void EraseIf(std::vector<Access>& accesses, Predicate predicate) {
+  accesses.erase(std::remove_if(accesses.begin(), accesses.end(), predicate), accesses.end());
+}
+
 bool Ordered(const Access& earlier, const Access& access, const Clock& clock) {
   return earlier.actor.timeline == access.actor.timeline || clock.Knows(earlier.actor.moment());
 }
@@ -25,15 +40,57 @@ void Update(Shadow::Segment& segment, const Access& access, const Clock& clock, 
     reads.clear();
     return;
   }
+  const auto place = [&] {
+    return std::partition_point(reads.begin(), reads.end(),
+                                [&](const Access& read) { return read.actor.timeline < access.actor.timeline; });
+  };
+  if (reads.size() > kFewReads) {
+    if (const auto own = place(); own != reads.end() && own->actor.timeline == access.actor.timeline) {
+      *own = access;
+      return;
+    }
+  }
   // Whatever races with a read that this one follows races with this one too.
-  const auto followed = [&](const Access& read) { return Ordered(read, access, clock); };
-  reads.erase(std::remove_if(reads.begin(), reads.end(), followed), reads.end());
-  reads.push_back(access);
+  EraseIf(reads, [&](const Access& read) { return Ordered(read, access, clock); });
+  reads.insert(place(), access);
 }
 
 }  // namespace
 
 void Shadow::Record(const Access& access, const Clock& clock, uint32_t epoch, RaceHandler race) {
+  if (wide_ && access.actor.write) CheckWideReads(access, clock, race);
+  RecordInSegments(access, clock, epoch, race);
+  if (wide_) latest_ = nullptr;  // Repeat knows nothing of wide reads.
+}
+
+void Shadow::CheckWideReads(const Access& write, const Clock& clock, RaceHandler race) {
+  if (write.begin == write.end) return;
+  wide_->NoteWrite(write.actor.moment());
+  for (const Access& read : wide_->reads) {
+    if (Overlaps(read, write.begin, write.end) && !Ordered(read, write, clock)) race(read);
+  }
+  EraseIf(wide_->reads, [&](const Access& read) { return Covers(write, read); });
+}
+
+bool Shadow::KeepAsWideRead(const Access& read, const Clock& clock) {
+  auto next = segments_.upper_bound(read.begin);
+  for (int count = 0; count <= kFewSegments; ++count, ++next) {
+    if (next == segments_.end() || next->second.begin >= read.end) return false;
+  }
+  if (!wide_) {
+    wide_ = std::make_unique<WideReads>();
+    for (const auto& [end, segment] : segments_) wide_->NoteWrite(segment.write.actor.moment());
+  }
+  for (const auto& [timeline, tick] : wide_->last_writes) {
+    if (timeline != read.actor.timeline && !clock.Knows({timeline, tick})) return false;
+  }
+  EraseIf(wide_->reads, [&](const Access& earlier) { return Covers(read, earlier) && Ordered(earlier, read, clock); });
+  if (wide_->reads.size() == kMaxWideReads) return false;
+  wide_->reads.push_back(read);
+  return true;
+}
+
+void Shadow::RecordInSegments(const Access& access, const Clock& clock, uint32_t epoch, RaceHandler race) {
   if (latest_ == nullptr || latest_->begin != access.begin || latest_->end != access.end) {
     const auto found = segments_.find(access.end);
     if (found == segments_.end() || found->second.begin != access.begin)
@@ -52,7 +109,7 @@ void Shadow::SplitAt(uint64_t offset) {
 }
 
 void Shadow::RecordAcross(const Access& access, const Clock& clock, uint32_t epoch, RaceHandler race) {
-  if (access.begin == access.end) return;
+  if (access.begin == access.end || (!access.actor.write && KeepAsWideRead(access, clock))) return;
   SplitAt(access.begin);
   SplitAt(access.end);
 
@@ -86,6 +143,10 @@ void Shadow::RecordAcross(const Access& access, const Clock& clock, uint32_t epo
 
 void Shadow::ForEachSegment(uint64_t begin, uint64_t end, absl::FunctionRef<void(const Segment&)> visit) const {
   for (auto it = segments_.upper_bound(begin); it != segments_.end() && it->second.begin < end; ++it) visit(it->second);
+  if (!wide_) return;
+  for (const Access& read : wide_->reads) {
+    if (Overlaps(read, begin, end)) visit({read.begin, read.end, {}, 0, {read}});
+  }
 }
 
 }  // namespace ascend_fake::sim

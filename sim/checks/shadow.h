@@ -1,8 +1,10 @@
 // The latest accesses to each byte range of a buffer.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -20,9 +22,9 @@ class Shadow {
   struct Segment {
     uint64_t begin = 0;
     uint64_t end = 0;
-    Access write;              // Tick 0 if there was none.
-    uint32_t write_epoch = 0;  // The caller's count of writes when it was made.
-    std::vector<Access> reads;
+    Access write;               // Tick 0 if there was none.
+    uint32_t write_epoch = 0;   // The caller's count of writes when it was made.
+    std::vector<Access> reads;  // By timeline.
   };
 
   // Calls `race` with each access that conflicts with this one and that `clock` does not know.
@@ -48,11 +50,13 @@ class Shadow {
     return &last->actor;
   }
 
+  // A wide read comes last, as a segment of its own that has no write.
   void ForEachSegment(uint64_t begin, uint64_t end, absl::FunctionRef<void(const Segment&)> visit) const;
 
   void Clear() {
     if (segments_.empty()) return;
     segments_.clear();
+    wide_.reset();
     latest_ = nullptr;
   }
 
@@ -60,11 +64,27 @@ class Shadow {
   // Keyed by `end`, so that upper_bound finds the segment that holds an offset.
   using Segments = std::map<uint64_t, Segment>;
 
+  // Reads of many segments, such as of a cache that was written piece by piece. One that follows every write to the
+  // buffer races with none of them, so it is kept here whole and its cost does not grow with the pieces.
+  struct WideReads {
+    void NoteWrite(Moment moment) {
+      uint64_t& tick = last_writes[moment.timeline];
+      tick = std::max(tick, moment.tick);
+    }
+
+    std::map<uint32_t, uint64_t> last_writes;  // By timeline.
+    std::vector<Access> reads;
+  };
+
+  bool KeepAsWideRead(const Access& read, const Clock& clock);
+  void CheckWideReads(const Access& write, const Clock& clock, RaceHandler race);
   void SplitAt(uint64_t offset);
+  void RecordInSegments(const Access& access, const Clock& clock, uint32_t epoch, RaceHandler race);
   void RecordAcross(const Access& access, const Clock& clock, uint32_t epoch, RaceHandler race);
 
   Segments segments_;
   Segment* latest_ = nullptr;
+  std::unique_ptr<WideReads> wide_;
 };
 
 }  // namespace ascend_fake::sim

@@ -49,6 +49,55 @@ class RaceTest : public DeviceTest {
   aclrtEvent ready_ = NewEvent();
 };
 
+class PiecemealTest : public RaceTest {
+ protected:
+  PiecemealTest() {
+    for (size_t begin = 0; begin < 4096; begin += 64) Write(upload_, begin, begin + 64);
+    Record();
+  }
+};
+
+TEST_F(PiecemealTest, AReadOfAllThePiecesRacesWithALaterWriteToOne) {
+  Wait();
+  Read(compute_, 0, 4096);
+  Read(compute_, 2048, 8192);
+  RunPendingWork();
+  Write(upload_, 64, 128);
+  EXPECT_THAT(OnlyMessage(FindingId::kStreamRace), AllOf(HasSubstr("write-after-read"), HasSubstr("[64, 128)")));
+}
+
+TEST_F(PiecemealTest, AReadOfAllThePiecesRacesWithAnEarlierWriteToOne) {
+  Wait();
+  Read(compute_, 0, 2048);
+  Write(upload_, 2048, 2112);
+  RunPendingWork();
+  Read(compute_, 0, 4096);
+  EXPECT_THAT(OnlyMessage(FindingId::kStreamRace), AllOf(HasSubstr("read-after-write"), HasSubstr("[2048, 2112)")));
+}
+
+TEST_F(PiecemealTest, WritesBesideOrAfterTheReadAreLegal) {
+  Wait();
+  Read(compute_, 0, 2048);
+  RunPendingWork();
+  Write(upload_, 2048, 2112);
+  EXPECT_OK(aclrtSynchronizeStream(compute_));
+  Write(upload_, 64, 128);
+  EXPECT_OK(aclrtSynchronizeDevice());
+  EXPECT_THAT(Findings(), IsEmpty());
+}
+
+TEST_F(RaceTest, AWriteRacesWithTheOneUnfinishedReadOfManyStreams) {
+  std::vector<aclrtStream> readers(20);
+  for (aclrtStream& reader : readers) Read(reader = NewStream());
+  RunPendingWork();
+  EXPECT_OK(aclrtSynchronizeDevice());
+  Name(readers[7], "late");
+  Read(readers[7]);
+  RunPendingWork();
+  Write(upload_);
+  EXPECT_THAT(OnlyMessage(FindingId::kStreamRace), HasSubstr("stream \"late\" may still be reading"));
+}
+
 TEST_F(RaceTest, AMissingEventIsReportedWhicheverStreamRunsFirst) {
   for (aclrtStream first : {upload_, compute_}) {
     Write(upload_);
