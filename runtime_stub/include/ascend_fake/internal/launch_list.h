@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 #include <string_view>
+#include <utility>
 
 #include "ascend_fake/api.h"
 #include "ascend_fake/internal/call_log.h"
@@ -18,18 +19,28 @@ class LaunchList {
  public:
   using Queue = std::list<Record*>;
 
-  // Every index has this one type, because each type of std::map adds to every test's compile time.
+  // Where the launches of each queue and tiling key are, oldest first.
+  using Kernel = std::pair<const Queue*, uint64_t>;
+  using Places = std::multimap<Kernel, typename Queue::iterator>;
+
+  // Every other index has this one type, because each type of std::map adds to every test's compile time.
   using Index = std::map<const void*, Queue>;
 
   // Finds the oldest record of several queues, and takes it out of its queue.
   class Picker {
    public:
+    explicit Picker(LaunchList& list) : places_(list.places_) {}
+
     void OfferOldest(Index& index, const void* key, const uint64_t* tiling_key) {
       const auto found = index.find(key);
       if (found == index.end()) return;
       Queue& queue = found->second;
       auto match = queue.begin();
-      while (match != queue.end() && tiling_key != nullptr && (*match)->GetDevFun() != *tiling_key) ++match;
+      if (tiling_key != nullptr) {
+        const Kernel kernel = {&queue, *tiling_key};
+        const auto oldest = places_.lower_bound(kernel);
+        match = oldest != places_.end() && oldest->first == kernel ? oldest->second : queue.end();
+      }
       if (match != queue.end() && (from_ == nullptr || (*match)->GetCallNumber() < (*best_)->GetCallNumber())) {
         from_ = &queue;
         best_ = match;
@@ -39,11 +50,13 @@ class LaunchList {
     Record* Take() {
       if (from_ == nullptr) return nullptr;
       Record* record = *best_;
+      places_.erase(places_.lower_bound({from_, record->GetDevFun()}));
       from_->erase(best_);
       return record;
     }
 
    private:
+    Places& places_;
     Queue* from_ = nullptr;
     typename Queue::iterator best_;
   };
@@ -70,6 +83,7 @@ class LaunchList {
       by_handle_[family].clear();
       by_name_[family].clear();
     }
+    places_.clear();
     stars_tasks_.clear();
     all_.clear();
   }
@@ -79,10 +93,11 @@ class LaunchList {
     return reinterpret_cast<void*>(stream_id << 32 | task_id);
   }
 
-  static void Append(Index& index, const void* key, Record* record) {
+  static Queue& Append(Index& index, const void* key, Record* record) {
     auto queue = index.find(key);
     if (queue == index.end()) queue = index.emplace(key, Queue()).first;
     queue->second.push_back(record);
+    return queue->second;
   }
 
   void Add(const LoggedCall& call) {
@@ -107,7 +122,8 @@ class LaunchList {
     } else if (launch.engine == journal::Engine::kAiCpu) {
       Append(by_name, launch.kernel, record);
     } else {
-      Append(by_handle(family), launch.handle, record);
+      Queue& queue = Append(by_handle(family), launch.handle, record);
+      places_.insert({{&queue, record->GetDevFun()}, --queue.end()});
     }
     if (family == Family::kAcl) Append(by_name, kAclKey, record);
     if (record->GetType() == RT_GNL_CTRL_TYPE_STARS_TSK_FLAG) {
@@ -136,6 +152,7 @@ class LaunchList {
   Index by_handle_[2];  // Each by Family.
   Index by_name_[2];    // The journal's names are interned.
   Index stars_tasks_;
+  Places places_;
 };
 
 }  // namespace ascend_fake::internal

@@ -216,7 +216,7 @@ class Recorder : public Stub {
   template <typename Offer>
   ge::GeFakeLaunchArgs* Pop(Offer offer) {
     const Lock lock(launch_log_->mutex());
-    LaunchList<ge::GeFakeLaunchArgs>::Picker picker;
+    LaunchList<ge::GeFakeLaunchArgs>::Picker picker(Launches());
     offer(picker, ByHandle());
     return picker.Take();
   }
