@@ -5,6 +5,7 @@
 //   Fail<aclrtMalloc>(ACL_ERROR_RT_MEMORY_ALLOCATION).With(_, Gt(1024), _);  // Those whose arguments match.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -62,6 +63,9 @@ class FaultState {
     ++fired_;
     after_its_work_ ? FailAfterItsWork(call, code_) : call.Refuse(code_);
   }
+
+  // Whether it has fired, and never will again.
+  bool Spent() const { return fired_ > 0 && (only_call_ != 0 || !armed_); }
 
   void ReportIfUnused(Api api) const {
     if (fired_ > 0 || EndedEarly()) return;
@@ -136,7 +140,11 @@ class Interceptor : public Attachment {
 
   void Add(std::shared_ptr<FaultState> fault) {
     const std::lock_guard<std::mutex> lock(route_->mutex_);
-    route_->faults_.push_back(std::move(fault));
+    auto& faults = route_->faults_;
+    faults.erase(std::remove_if(faults.begin(), faults.end(), [](const auto& old) { return old->Spent(); }),
+                 faults.end());
+    faults.push_back(fault);
+    all_faults_.push_back(std::move(fault));
   }
 
   void SetMock(std::function<void(HookedCall&, Route&)> mock) {
@@ -152,6 +160,7 @@ class Interceptor : public Attachment {
  private:
   const Api api_;
   const std::shared_ptr<Route> route_ = std::make_shared<Route>();
+  std::vector<std::shared_ptr<FaultState>> all_faults_;  // The test may still refer to a spent one.
   std::optional<ScopedHook> hook_;
 };
 
