@@ -25,7 +25,6 @@ void SubmitKernel(const aclmdlRIKernelTaskParams& kernel, Stream& stream) {
   LaunchRequest request = RequestFor(ResolveInRuntime<Function>(kernel.funcHandle), stream, kernel.numBlocks);
   SetArguments(request, kernel.args, kernel.argsSize, kernel.isHostArgs == 0);
   Send(stream, request, config);
-  if (config != nullptr) KeepLaunchAttributes(stream, *config);
 }
 
 void SetParameters(RecordedTask& task, const aclmdlRITaskParams& parameters) {

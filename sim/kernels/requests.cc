@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/models/hooks.h"
+
 namespace ascend_fake::sim {
 namespace {
 
@@ -189,17 +191,17 @@ void SendWithAttributes(Stream& stream, LaunchRequest& request, const rtKernelLa
   }
   request.timeout_us = TimeoutOf(attributes);
   const auto* prefetch = attributes[RT_LAUNCH_KERNEL_ATTR_BLOCK_TASK_PREFETCH];
-  if (prefetch == nullptr || prefetch->isBlockTaskPrefetch == 0) return Send(stream, request);
-
-  RequireFlag(prefetch->isBlockTaskPrefetch, "BLOCK_TASK_PREFETCH");
+  const uint8_t prefetches = prefetch != nullptr ? prefetch->isBlockTaskPrefetch : 0;
+  RequireFlag(prefetches, "BLOCK_TASK_PREFETCH");
   const Ref<Stream> keep(&stream);
-  if (request.engine == Engine::kAiCore) {
+  if (prefetches != 0 && request.engine == Engine::kAiCore) {
     // The tag is meant for the kernel.
     std::string tag = std::exchange(Here().task_tag, {});
     for (int count = ThisChip().Is("Ascend310P") ? 10 : 8; count > 0; --count) SubmitNoOp(stream);
     Here().task_tag = std::move(tag);
   }
   Send(stream, request);
+  KeepLaunchAttributes(stream, config);
 }
 
 void RequireLastTaskInModel() {

@@ -457,6 +457,20 @@ TEST_F(GraphEditTest, ListsTasksAndTheirParameters) {
   EXPECT_EQ(ParametersOf(2).eventRecordTaskParams.event, event_);
 }
 
+TEST_F(GraphEditTest, ACapturedLaunchKeepsItsAttributes) {
+  aclrtLaunchKernelAttr timeout = {ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT, {}};
+  timeout.value.timeout = 3;
+  aclrtLaunchKernelCfg config = {&timeout, 1};
+  Begin(stream_);
+  ASSERT_OK(aclrtLaunchKernelWithHostArgs(function_, 1, stream_, &config, &word_, 8, nullptr, 0));
+  uint32_t count = 1;
+  ASSERT_OK(aclmdlRIGetStreams(End(stream_), &hidden_, &count));
+  ASSERT_OK(aclmdlRIGetTasksByStream(hidden_, tasks_.data(), &count));
+  aclrtLaunchKernelAttrValue value = {};
+  ASSERT_OK(aclmdlRIKernelTaskGetAttribute(tasks_[0], ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT, &value));
+  EXPECT_EQ(value.timeout, 3);
+}
+
 TEST_F(GraphEditTest, EditsTakeEffectAfterAnUpdate) {
   aclmdlRITaskParams parameters = ParametersOf(0);
   aclrtLaunchKernelAttr timeout = {ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT, {}};
