@@ -79,8 +79,8 @@ bool QueuedDirectly(const EventRecord& record) { return record.stamp.moment.tick
 bool PollRecord(const Ref<EventRecord> record) {  // NOLINT(performance-unnecessary-value-param): the event may go.
   const bool passed =
       record->ran || (QueuedDirectly(*record) ? Poll(record->stamp.moment) : AdvanceAll() && record->ran);
-  RequireHealthy(*record);
   if (record->ran) HostFollows(record->stamp);
+  RequireHealthy(*record);
   return passed;
 }
 
@@ -251,8 +251,8 @@ void SynchronizeEvent(Event& event, int32_t timeout_ms) {
     };
     in_time = Await(
         done, [&] { return Describe(event); }, timeout_ms);
-    RequireHealthy(*record);
     if (record->ran) HostFollows(record->stamp);
+    RequireHealthy(*record);
   }
   if (in_time) return;
   Refuse(ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, "%s was not reached in %d ms.", Capitalised(Describe(event)), timeout_ms);

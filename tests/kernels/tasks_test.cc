@@ -174,6 +174,24 @@ TEST_F(ExceptionTest, AResultFromBeforeAFailureMayBeReadOnceASynchroniseHasRetur
   EXPECT_EQ(aclrtMemcpy(words_.data(), 4, results[1], 4, ACL_MEMCPY_DEVICE_TO_HOST), ACL_SUCCESS);
 }
 
+TEST_F(ExceptionTest, AResultFromBeforeAFailureMayBeReadOnceAQueryHasReturnedIt) {
+  aclrtStream other = NewStream();
+  aclrtEvent event = NewEvent();
+  void* results[] = {NewDeviceBuffer(4), NewDeviceBuffer(4)};
+  ASSERT_EQ(aclrtSetStreamFailureMode(stream_, ACL_STOP_ON_FAILURE), ACL_SUCCESS);
+  Enqueue(other, "fine", Kernel().Writes(0), results[1]);
+  ASSERT_EQ(aclrtRecordEvent(event, other), ACL_SUCCESS);
+  Enqueue(stream_, "fine", Kernel().Writes(0), results[0]);
+  RunPendingWork();
+  ASSERT_EQ(LaunchWords(add_, 1, stream_), ACL_SUCCESS);
+  RunPendingWork();
+  aclrtStreamStatus status = {};
+  EXPECT_EQ(aclrtStreamQuery(stream_, &status), ACL_ERROR_RT_AICORE_EXCEPTION);
+  EXPECT_EQ(aclrtMemcpy(words_.data(), 4, results[0], 4, ACL_MEMCPY_DEVICE_TO_HOST), ACL_SUCCESS);
+  EXPECT_EQ(aclrtSynchronizeEvent(event), ACL_ERROR_RT_AICORE_EXCEPTION);
+  EXPECT_EQ(aclrtMemcpy(words_.data(), 4, results[1], 4, ACL_MEMCPY_DEVICE_TO_HOST), ACL_SUCCESS);
+}
+
 // KM-062
 TEST_F(ExceptionTest, SizeInfoGoesToTheNextCoreKernel) {
   Watch(add_);
