@@ -1,14 +1,13 @@
 #include "sim/kernels/loader.h"
 
 #include <filesystem>
-#include <fstream>
 #include <optional>
 #include <string>
-#include <system_error>
 
 #include "absl/strings/match.h"
 #include "absl/types/span.h"
 #include "nlohmann/json.hpp"
+#include "sim/core/files.h"
 
 namespace ascend_fake::sim {
 namespace {
@@ -16,7 +15,6 @@ namespace {
 using Json = nlohmann::json;
 using Path = std::filesystem::path;
 
-constexpr uint64_t kMaxJsonBytes = uint64_t{64} << 20;
 constexpr size_t kMaxOptions = 1024;
 
 enum CpuMode : int32_t { kJsonOnly, kJsonAndLibrary, kFromData };
@@ -55,31 +53,10 @@ LoadOptions ReadOptions(const rtLoadBinaryConfig_t* config, bool from_file) {
   return result;
 }
 
-// Anything but a regular file is an error, as reading it might never end.
-std::optional<std::string> ReadFile(const Path& path, uint64_t limit, std::string& problem) {
-  std::error_code error;
-  const uint64_t size = std::filesystem::file_size(path, error);
-  if (error) {
-    problem = error.message();
-    return std::nullopt;
-  }
-  if (size > limit) RefuseParam("%s has %d bytes, but the limit is %d.", Quote(path.native()), size, limit);
-  std::string bytes(size, '\0');
-  if (std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size))) return bytes;
-  problem = "Reading it failed";
-  return std::nullopt;
-}
-
 std::optional<Json> ReadJson(const Path& path, std::string& problem) {
-  const std::optional<std::string> text = ReadFile(path, kMaxJsonBytes, problem);
-  if (!text) return std::nullopt;
-  try {
-    return Json::parse(*text);
-  } catch (const Json::parse_error& error) {
-    problem = absl::StrFormat("It is not valid JSON at byte %d", error.byte);
-  } catch (const Json::exception&) {
-    problem = "It holds a number that is out of range";
-  }
+  const std::optional<std::string> text = ReadFile(path, kMaxConfigBytes, problem);
+  Json json;
+  if (text && ParseJson(*text, json, problem)) return json;
   return std::nullopt;
 }
 
