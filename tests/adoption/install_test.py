@@ -43,6 +43,7 @@ class InstallTest(unittest.TestCase):
         table = output("nm", "--dynamic", "--defined-only", "--demangle", self.prefix / "lib64" / library)
         return {line.split(" ", 2)[2] for line in table.splitlines()}
 
+    # KM-122, KM-123
     def test_the_tree_is_laid_out_as_a_toolkit(self):
         arch = platform.machine()
         for path in [
@@ -63,6 +64,7 @@ class InstallTest(unittest.TestCase):
         self.assertTrue((self.prefix / "fakers/include/cann" / header).is_file())
         self.assertFalse((self.prefix / "include" / header).exists())
 
+    # KM-118, KM-121
     def test_libraries_need_only_the_c_and_cxx_runtimes(self):
         allowed = re.compile(r"(libc|libm|libdl|libpthread|librt|libstdc\+\+|libgcc_s|ld-linux.*)\.so\.\d")
         for library in LIBRARIES:
@@ -81,6 +83,7 @@ class InstallTest(unittest.TestCase):
             foreign = [name for name in self.exports(library) if not ours.match(name) or "absl::" in name]
             self.assertEqual(foreign, [], library)
 
+    # KM-116, KM-117, KM-119, KM-120
     def test_each_library_exports_what_canns_does(self):
         self.assertLessEqual({"rtMalloc", "aclrtMallocImpl"}, self.exports("libruntime.so"))
         for name in ("libascendcl", "libacl_rt"):
