@@ -6,6 +6,7 @@
 // if the next machine is not as good as new. With PRINT_CALLS set, it prints each call.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -101,10 +102,11 @@ enum Type : uint8_t {
 
 class Program;
 
-// What lasts as long as queued work may. Only the main thread adds to it.
+// What lasts as long as queued work may. Only the main thread adds programs.
 struct Shared {
   std::deque<Program>* nested;
   Gate gate;
+  std::atomic<int> nested_runs_left{32};  // A nested program may queue itself again.
 };
 
 class Program {
@@ -112,6 +114,7 @@ class Program {
   Program(std::string_view input, Shared* shared) : input_(input), shared_(shared) {}
 
   void Run() {
+    if (nested_ && --shared_->nested_runs_left < 0) return;
     for (size_t calls = 0; calls < kMaxCalls && !input_.empty(); ++calls) Step();
   }
 
@@ -202,12 +205,15 @@ void RunNested(void* program) {
   --nesting;
 }
 
+// Programs race on purpose.
+__attribute__((no_sanitize("thread"))) void FlipABit(KernelCall& call) { call.Out<char>(0, 8)[0] ^= 1; }
+
 Kernel Program::SomeKernel() {
   Kernel kernel;
   const uint8_t parts = Byte();
   if ((parts & 1) != 0) kernel.Reads(0, Size());
   if ((parts & 2) != 0) kernel.Writes(1, Size());
-  if ((parts & 4) != 0) kernel.Runs([](KernelCall& call) { call.Out<char>(0, 8)[0] ^= 1; });
+  if ((parts & 4) != 0) kernel.Runs(FlipABit);
   if ((parts & 8) != 0) kernel.Takes(std::chrono::milliseconds(Byte()));
   switch (parts >> 4) {
     case 1:
