@@ -90,6 +90,15 @@ class InstallTest(unittest.TestCase):
             self.assertIn("aclrtMalloc", self.exports(f"{name}.so"))
             self.assertIn("aclrtMallocImpl", self.exports(f"{name}_impl.so"))
 
+    def test_canns_other_acl_libraries_can_be_linked_by_name(self):
+        for library, function in [
+            ("libacl_tdt_channel.so", "acltdtCreateChannel"),
+            ("libacl_tdt_queue.so", "acltdtCreateQueue"),
+            ("libascend_dump.so", "aclmdlInitDump"),
+            ("libmsprofiler.so", "aclprofInit"),
+        ]:
+            self.assertIn(function, self.exports(library))
+
     def test_set_env_follows_a_moved_tree_and_can_be_repeated(self):
         moved = self.prefix.rename(self.scratch / "moved $tree's")
         script = 'set -eu; . "$1/set_env.sh"; . "$1/bin/setenv.bash"; printenv ASCEND_HOME_PATH LD_LIBRARY_PATH'

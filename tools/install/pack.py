@@ -14,11 +14,15 @@ from install import RECORD
 
 TOP = "ascend_fake"
 
+# CANN spreads the acl* functions over these too. Ours are all in one library.
+ACL_LIBRARY_NAMES = ["acl_tdt_channel", "acl_tdt_queue", "ascend_dump", "msprofiler", "profapi"]
+
 
 def links(arch: str) -> dict[str, str]:
     """The other places where build scripts look for a toolkit's parts, and what each leads to."""
     return {
         "bin/setenv.bash": "set_env.sh",
+        **{f"lib64/lib{name}.so": "lib64/libascendcl.so" for name in ACL_LIBRARY_NAMES},
         "runtime/include": "include",
         "runtime/lib64": "lib64",
         f"{arch}-linux/devlib/linux/{arch}": "lib64",
