@@ -251,7 +251,7 @@ void Execution::Retire() {
   for (size_t i = 0; i < externals_.size() && i < model_->external_uses.size(); ++i) {
     if (model_->external_uses[i].records) externals_[i]->ran = true;
   }
-  std::vector<Ref<Execution>>& unfinished = model_->unfinished;
+  auto& unfinished = model_->unfinished;
   const auto found = std::find_if(unfinished.begin(), unfinished.end(),
                                   [&](const Ref<Execution>& other) { return other.get() == this; });
   if (found != unfinished.end()) unfinished.erase(found);
@@ -380,7 +380,7 @@ void AbortModel(Model& model) {
 }
 
 void RunExecutions(Model& model) {
-  const std::vector<Ref<Execution>> executions = model.unfinished;
+  const auto executions = model.unfinished;
   for (const Ref<Execution>& execution : executions) {
     if (!execution->ended()) AdvanceByAnyMeans(execution->last_task);
   }

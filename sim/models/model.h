@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <string>
 #include <utility>
@@ -172,7 +173,7 @@ class Model : public Object {
   Ref<Role> capture;  // The first stream's, while the capture is open.
 
   Ref<Execution> latest;
-  std::vector<Ref<Execution>> unfinished;
+  std::list<Ref<Execution>> unfinished;
 
  private:
   void AddTo(Survey& survey) const;
