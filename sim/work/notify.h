@@ -66,6 +66,9 @@ void WaitCountNotify(CountNotify& notify, Stream& stream, uint32_t mode, uint32_
 void WriteValue(void* address, uint64_t value, uint32_t flag, Stream& stream);
 void WaitValue(void* address, uint64_t value, uint32_t flag, Stream& stream);
 
+// Tries to run the oldest queued value write or count record, which is the likeliest to release a wait.
+void AdvanceToOldestSignal();
+
 // Orders the stream after whoever last wrote the value that its running task has read.
 void FollowWriter(Stream& stream, Task& task, const void* address);
 

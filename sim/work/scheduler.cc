@@ -7,6 +7,7 @@
 #include "sim/memory/copy.h"
 #include "sim/models/hooks.h"
 #include "sim/work/failures.h"
+#include "sim/work/notify.h"
 #include "sim/work/waiting.h"
 
 namespace ascend_fake::sim {
@@ -122,6 +123,9 @@ bool AdvanceOne(Stream& stream) {
 
 bool AdvanceAll() {
   const uint64_t before = core.progress;
+  // A chain of value waits would otherwise take a round of all the streams for each link.
+  AdvanceToOldestSignal();
+  if (core.progress != before) return true;
   const auto& streams = StreamsByTimeline();
   for (size_t timeline = 1; timeline < streams.size(); ++timeline) {
     if (streams[timeline] != nullptr) AdvanceOne(*streams[timeline]);

@@ -25,7 +25,7 @@ bool Advance(Moment moment);
 // Runs one task, feeding the stream first if it is a model's.
 bool AdvanceOne(Stream& stream);
 
-// Runs at most one task of each stream, and says whether any ran.
+// Runs up to the oldest value write, or else at most one task of each stream, and says whether any ran.
 bool AdvanceAll();
 
 // Runs whatever it takes for `moment` to pass, without blocking.

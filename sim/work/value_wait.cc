@@ -12,6 +12,11 @@
 namespace ascend_fake::sim {
 namespace {
 
+bool Passed(Moment moment) {
+  const Stream* stream = StreamsByTimeline()[moment.timeline];
+  return stream == nullptr || stream->done >= moment.tick;
+}
+
 // On hardware a wait is already watching when a later write comes, and sees each value in turn. So a write first lets
 // the waits queued before it look, in case it is about to replace the value that one of them wants.
 class Watchers {
@@ -46,12 +51,19 @@ class Watchers {
   // Bounds the cost of a write when a long queue of waits is behind one that is blocked.
   static constexpr size_t kMaxBlocked = 16;
 
-  static bool Passed(Moment moment) {
-    const Stream* stream = StreamsByTimeline()[moment.timeline];
-    return stream == nullptr || stream->done >= moment.tick;
+  absl::flat_hash_map<const void*, std::deque<Wait>> by_subject_;
+};
+
+// Queued value writes and count records, oldest first. They only say what to try first, so any may be forgotten.
+struct Signals {
+  void Add(const journal::Step& signal) {
+    if (signal.Has(journal::kRecorded)) return;
+    while (!queued.empty() && (Passed(queued.front()) || queued.size() == kMaxQueued)) queued.pop_front();
+    queued.push_back(signal.moment());
   }
 
-  absl::flat_hash_map<const void*, std::deque<Wait>> by_subject_;
+  static constexpr size_t kMaxQueued = size_t{1} << 20;
+  std::deque<Moment> queued;
 };
 
 void CheckValueAddress(const void* address) {
@@ -125,6 +137,15 @@ void FollowWriter(Stream& stream, Task& task, const void* address) {
   });
 }
 
+void AdvanceToOldestSignal() {
+  Signals* signals = per_machine_state<Signals>;
+  while (signals != nullptr && !signals->queued.empty()) {
+    const Moment oldest = signals->queued.front();
+    signals->queued.pop_front();
+    if (!Passed(oldest)) return void(Advance(oldest));
+  }
+}
+
 void WriteValue(void* address, uint64_t value, uint32_t flag, Stream& stream) {
   CheckValueAddress(address);
   if (flag != 0) RefuseParam("The flag is %d, but must be 0.", flag);
@@ -134,7 +155,9 @@ void WriteValue(void* address, uint64_t value, uint32_t flag, Stream& stream) {
     if (core.has_peers && FindBuffer(address) != nullptr && FindBuffer(address)->region) TellPeers(running, task);
     bytes != nullptr ? void(std::memcpy(bytes, &value, sizeof(value))) : FailTask(running, task, ACL_ERROR_RT_SYS_DMA);
   });
-  WillUse(SubmitStep(stream, Kind::kValueWrite, write, address, {value, flag}), address, kNoOperand, true);
+  const journal::Step& step = SubmitStep(stream, Kind::kValueWrite, write, address, {value, flag});
+  WillUse(step, address, kNoOperand, true);
+  PerMachine<Signals>().Add(step);
 }
 
 void WaitValue(void* address, uint64_t value, uint32_t flag, Stream& stream) {
@@ -166,7 +189,7 @@ void RecordCountNotify(CountNotify& notify, Stream& stream, uint32_t mode, uint3
     TakeStamp(running, task, stamp);
     Merge(counter->stamp, stamp);
   });
-  SubmitStep(stream, Kind::kNotifyRecord, record, notify.shown, {mode, value});
+  PerMachine<Signals>().Add(SubmitStep(stream, Kind::kNotifyRecord, record, notify.shown, {mode, value}));
 }
 
 void WaitCountNotify(CountNotify& notify, Stream& stream, uint32_t mode, uint32_t value, uint32_t timeout_s,
