@@ -258,7 +258,11 @@ void SynchronizeContext(Context& context, int32_t timeout_ms) {
   CheckTimeout(timeout_ms);
   if (context.open_captures > 0) Refuse(ACL_ERROR_RT_STREAM_CAPTURED, "A stream of this context is being captured.");
   const Ref<Context> keep = &context;
-  const auto streams = StreamsOf(context);
+  std::vector<Ref<Stream>> streams;
+  const Clock& known = Host().clock;
+  for (Stream* stream : context.streams) {
+    if (!known.Knows(stream->last_submitted()) || stream->error != 0 || stream->polled) streams.emplace_back(stream);
+  }
   for (const Ref<Stream>& stream : streams) {
     if (context.sticky_error != 0 && !stream->role) HostFollows(*stream);
   }
@@ -281,8 +285,8 @@ bool QueryStream(Stream& stream) {
   CurrentContext();
   const Ref<Stream> keep = &stream;
   const bool complete = Poll(stream.last_submitted());
+  if (complete || stream.context->sticky_error != 0) HostFollows(stream);
   RequireHealthy(*stream.context);
-  if (complete) HostFollows(stream);
   return complete;
 }
 
@@ -292,6 +296,11 @@ void ascend_fake::RunPendingWork() {
   const sim::Lock lock;
   // A model may loop for as long as the host lets it.
   const uint64_t looped = sim::tasks_in_loops;
+  // Most work needs no other stream, and a round for each task would visit all the idle ones.
+  const auto& streams = sim::StreamsByTimeline();
+  for (size_t timeline = 1; timeline < streams.size(); ++timeline) {
+    if (sim::Stream* stream = streams[timeline]) sim::Advance(*stream, stream->submitted);
+  }
   while (sim::tasks_in_loops - looped < sim::kLoopAllowance) {
     if (sim::AdvanceAll()) continue;
     if (!sim::HelpersBusy()) return;
