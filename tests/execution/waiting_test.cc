@@ -171,8 +171,10 @@ TEST_F(WaitingTest, ByRepeatingAShortTimeout) {
 }
 
 // Spinning is a data race by the book, and still what programs do.
-__attribute__((no_sanitize("thread"))) void SpinUntilSet(const volatile char* flag) {
-  while (*flag == 0) std::this_thread::yield();
+__attribute__((no_sanitize("thread"))) bool IsSet(const volatile char* flag) { return *flag != 0; }
+
+void SpinUntilSet(const volatile char* flag) {
+  while (!IsSet(flag)) std::this_thread::yield();
 }
 
 TEST_F(WaitingTest, BySpinningOnPinnedMemory) {
@@ -182,7 +184,7 @@ TEST_F(WaitingTest, BySpinningOnPinnedMemory) {
 
 TEST_F(WaitingTest, BySpinningOnPinnedMemoryWhileMakingOtherCalls) {
   QueueWork();
-  for (int32_t device = 0; *static_cast<volatile char*>(pinned_) == 0;) {
+  for (int32_t device = 0; !IsSet(pinned_);) {
     std::this_thread::sleep_for(milliseconds(1));
     ASSERT_OK(aclrtGetDevice(&device));
   }

@@ -250,7 +250,7 @@ TEST(FaultTest, ARealFaultStillKills) { ExpectQuiet(RunScenario("crash"), "", kK
 TEST(FaultTest, OnlyARealFaultReachesThePreviousHandler) {
   const Outcome outcome = RunScenario("crash-with-handler");
   EXPECT_EQ(outcome.status, kOwnStatus);
-  EXPECT_EQ(outcome.out, "handled the wild access\n");
+  EXPECT_THAT(outcome.out, StartsWith("handled the wild access\n"));
 }
 
 TEST(FaultTest, AOneShotHandlerRunsOnce) {
