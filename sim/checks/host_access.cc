@@ -15,6 +15,7 @@
 #include "sim/checks/call_sites.h"
 #include "sim/core/refusal.h"
 #include "sim/memory/buffer.h"
+#include "sim/memory/own_arena.h"
 
 namespace ascend_fake::sim {
 
@@ -91,15 +92,11 @@ void OnFault(int signal, siginfo_t* info, void* context) {
   errno = saved_errno;
 }
 
-void Close(void* address, uint64_t bytes) {
-  (void)mmap(address, bytes, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-}
-
 void CloseEverything() {
   for (uintptr_t address = address_space.lowest; address < address_space.highest; address += kGranuleBytes) {
     const Arena* arena = FindArena(address);
     if (Guarded(arena) && address - arena->base < kGranuleBytes)
-      Close(reinterpret_cast<void*>(arena->base), arena->size);
+      MapNothing(reinterpret_cast<void*>(arena->base), arena->size);
   }
 }
 
@@ -142,7 +139,7 @@ void ReportHostAccesses() {
       // One sweep over a buffer faults once in each window.
       const Buffer* buffer = FindBuffer(reinterpret_cast<void*>(fault.address));
       if (buffer != std::exchange(reported, buffer)) Report(fault, *buffer);
-      Close(WindowAt(fault.address), kWindowBytes);
+      MapNothing(WindowAt(fault.address), kWindowBytes);
     }
     fault.state.store(Fault::kEmpty);
   }

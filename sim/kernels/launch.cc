@@ -1,13 +1,11 @@
 #include "sim/kernels/launch.h"
 
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "sim/kernels/host_kernel.h"
 #include "sim/memory/access.h"
+#include "sim/memory/untrusted.h"
 #include "sim/work/event.h"
 #include "sim/work/failures.h"
 #include "sim/work/threads.h"
@@ -116,9 +114,7 @@ void CopyUnvalidated(char* to, const void* from, size_t size) {
     bytes != nullptr ? std::memcpy(to, bytes, size) : std::memset(to, 0, size);
     return;
   }
-  const iovec local = {to, size};
-  const iovec remote = {const_cast<void*>(from), size};
-  const size_t copied = std::max<ssize_t>(process_vm_readv(getpid(), &local, 1, &remote, 1, 0), 0);
+  const size_t copied = std::max<ssize_t>(ReadUntrusted(to, from, size), 0);
   std::memset(to + copied, 0, size - copied);
 }
 

@@ -1,14 +1,12 @@
 #include "sim/kernels/requests.h"
 
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "sim/memory/untrusted.h"
 #include "sim/models/hooks.h"
 
 namespace ascend_fake::sim {
@@ -113,10 +111,9 @@ bool AdmitStrayPatch(Patch patch, uint64_t args_size, Offsets offsets) {
 bool HostInputsAreWild(const rtArgsEx_t& args) {
   std::vector<Patch>& scratch = PerThread<Scratch>().filtered;
   scratch.resize(args.hostInputInfoNum);
-  const iovec to = {scratch.data(), scratch.size() * sizeof(Patch)};
-  const iovec from = {args.hostInputInfoPtr, to.iov_len};
-  const ssize_t read = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
-  return read < 0 ? errno == EFAULT : static_cast<size_t>(read) < to.iov_len;
+  const size_t bytes = scratch.size() * sizeof(Patch);
+  const ssize_t read = ReadUntrusted(scratch.data(), args.hostInputInfoPtr, bytes);
+  return read < 0 ? errno == EFAULT : static_cast<size_t>(read) < bytes;
 }
 
 void FilterPatches(LaunchRequest& request, Offsets offsets) {

@@ -8,6 +8,7 @@
 
 #include "sim/memory/allocation.h"
 #include "sim/memory/heap.h"
+#include "sim/memory/own_arena.h"
 
 namespace ascend_fake::sim {
 namespace {
@@ -50,10 +51,7 @@ void GuardExposedBuffers() {
     if (buffer->bytes != buffer->address() || std::find(open.begin(), open.end(), arena) == open.end()) continue;
     MoveContents(*buffer, arena->backing + (buffer->base - arena->base));
   }
-  for (const Arena* arena : open) {
-    (void)mmap(reinterpret_cast<void*>(arena->base), arena->size, PROT_NONE,
-               MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  }
+  for (const Arena* arena : open) MapNothing(reinterpret_cast<void*>(arena->base), arena->size);
   open.clear();
 }
 

@@ -87,7 +87,10 @@ void MapZeros(void* address, uint64_t bytes) {
   if (mmap(address, bytes, PROT_READ | PROT_WRITE, kAnonymous | MAP_FIXED, -1, 0) != MAP_FAILED) return;
   Stop("The system refused to map memory. Raise vm.max_map_count.");
 }
-// If this fails, the old pages stay where every check already refuses them.
-void MapNothing(void* address, uint64_t bytes) { (void)mmap(address, bytes, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0); }
+
+void MapNothing(void* address, uint64_t bytes) {
+  // NOLINTNEXTLINE(bugprone-unused-return-value): on failure the old pages stay, and calls still refuse them.
+  mmap(address, bytes, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0);
+}
 
 }  // namespace ascend_fake::sim

@@ -1,8 +1,5 @@
 #include "sim/models/control.h"
 
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <initializer_list>
@@ -10,6 +7,7 @@
 
 #include "sim/memory/access.h"
 #include "sim/memory/allocation.h"
+#include "sim/memory/untrusted.h"
 #include "sim/models/capture.h"
 #include "sim/models/execution.h"
 #include "sim/work/failures.h"
@@ -33,10 +31,7 @@ class Branch {
     T value = 0;
     const Buffer* buffer = FindBuffer(address);
     if (Lenient() && (buffer == nullptr || Peek(address, sizeof(T)) == nullptr)) {
-      // It may be host memory or an invented number, and only the kernel can try it without a crash.
-      const iovec to = {&value, sizeof(T)};
-      const iovec from = {const_cast<void*>(address), sizeof(T)};
-      if (buffer == nullptr) process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+      if (buffer == nullptr) ReadUntrusted(&value, address, sizeof(T));  // Host memory, or an invented number.
       return value;
     }
     const char* bytes = buffer != nullptr ? TaskAccess(stream_, task_, address, sizeof(T), Mode::kAtomicRead) : nullptr;
