@@ -53,9 +53,9 @@ struct StreamConfigs {
 
 template <typename T>
 void SetOption(T& option, const void* value, size_t size) {
-  if (size != sizeof(T) && size != sizeof(uint32_t)) {  // NOLINT(bugprone-sizeof-expression)
-    Refuse(ACL_ERROR_INVALID_PARAM, "The value has %d bytes, but this option has %d.", size,
-           sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+  const size_t option_size = sizeof(T);                   // NOLINT(bugprone-sizeof-expression)
+  if (size != option_size && size != sizeof(uint32_t)) {  // NOLINT(misc-redundant-expression): for some T.
+    Refuse(ACL_ERROR_INVALID_PARAM, "The value has %d bytes, but this option has %d.", size, option_size);
   }
   option = {};
   std::memcpy(static_cast<void*>(&option), value, size);

@@ -354,7 +354,7 @@ TEST(Symbols, AreEqualAfterSimplification) {
 }
 
 TEST(Symbols, KeepTheLawsOfArithmetic) {
-  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
+  std::mt19937 random(5);
   const auto leaf = [&]() -> ge::Expression {
     const char* const names[] = {"a", "b", "c"};
     return random() % 3 == 0 ? ge::Symbol(static_cast<int>(random() % 9) - 4) : ge::Symbol(names[random() % 3]);

@@ -315,7 +315,7 @@ TEST_F(SlotOrder, OfTheExecuteContexts) {
 }
 
 TEST(IrIndices, FindTheSameInputsAsAListOfLists) {
-  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
+  std::mt19937 random(5);
   for (int round = 0; round < 200; ++round) {
     std::vector<uint32_t> counts(1 + random() % 5);
     std::vector<StorageShape> shapes(20);

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <filesystem>
 #include <future>
+#include <thread>
 
 #include "tests/memory/memory_test.h"
 #include "tests/memory/peer.h"

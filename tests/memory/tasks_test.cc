@@ -59,7 +59,7 @@ TEST_F(Copy2dTest, IsQueuedUnlessAnEndIsPageable) {
 }
 
 TEST_F(Copy2dTest, AgreesWithARowByRowModel) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): every run is the same.
+  std::mt19937 random(1);
   constexpr size_t kBytes = 16 << 10;
   Bytes host(kBytes);
   std::generate(host.begin(), host.end(), random);

@@ -158,7 +158,7 @@ TEST_F(ControlFlowTest, JumpsToTheLabelAtAnIndex) {
 
 // Forward jumps between the blocks of three streams, against an interpreter.
 TEST_F(ControlFlowTest, FollowsRandomJumpsAcrossStreams) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): every run tries the same programs.
+  std::mt19937 random(1);
   std::string expected;
   constexpr size_t kBlocks = 12;
   for (int program = 0; program < 20; ++program) {

@@ -47,7 +47,8 @@ class ChannelTest : public DeviceTest {
   static std::vector<float> FirstTensor(acltdtDataset* dataset) {
     acltdtDataItem* item = acltdtGetDataItem(dataset, 0);
     const auto* data = static_cast<float*>(acltdtGetDataAddrFromItem(item));
-    return {data, data + acltdtGetDataSizeFromItem(item) / sizeof(float)};
+    const size_t count = acltdtGetDataSizeFromItem(item) / sizeof(float);
+    return {data, data + count};
   }
 
   float values_[2] = {1, 2};

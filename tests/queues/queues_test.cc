@@ -394,7 +394,7 @@ TEST_F(QueueTest, TakesItsAttributesFromAcl) {
   depth = 2;
   const char* name = "left open";
   EXPECT_OK(acltdtSetQueueAttr(attributes, ACL_TDT_QUEUE_DEPTH_UINT32, 4, &depth));
-  EXPECT_OK(acltdtSetQueueAttr(attributes, ACL_TDT_QUEUE_NAME_PTR, sizeof(name), static_cast<void*>(&name)));
+  EXPECT_OK(acltdtSetQueueAttr(attributes, ACL_TDT_QUEUE_NAME_PTR, sizeof(void*), static_cast<void*>(&name)));
   EXPECT_OK(acltdtCreateQueue(attributes, &queue));
   EXPECT_OK(acltdtDestroyQueueAttr(attributes));
   EXPECT_EQ(acltdtDestroyQueueAttr(attributes), ACL_ERROR_INVALID_PARAM);

@@ -116,7 +116,7 @@ TEST_F(RecordersTest, HostInputsAndUnusedTilingOffsetsSurvive) {
 }
 
 TEST_F(RecordersTest, PopsAgreeWithAListOfQueues) {
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937 random(7);
   std::map<void*, std::list<std::pair<uint64_t, uint64_t>>> model;  // Tiling key and serial number.
   std::vector<std::pair<const ge::GeFakeLaunchArgs*, uint64_t>> popped;
   for (uint64_t serial = 0; serial < 3000; ++serial) {

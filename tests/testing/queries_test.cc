@@ -245,7 +245,7 @@ TEST_F(QueriesTest, OrderFollowsEventsAndTheHost) {
 TEST_F(QueriesTest, OrderAgreesWithReachabilityInRandomPrograms) {
   using Ancestors = std::bitset<128>;
   const std::vector<aclrtStream> streams = {first_, second_, NewStream(), NewStream()};
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the same programs on every run.
+  std::mt19937 random(7);
   for (int program = 0; program < 40; ++program) {
     aclrtRecordEvent(event_, first_);
     aclrtSynchronizeDevice();

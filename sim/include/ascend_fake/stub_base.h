@@ -62,6 +62,9 @@ class ASCEND_FAKE_EXPORT StubBase {
   uint32_t recorder_id() const { return recorder_id_; }
 
  private:
+  friend Stub;
+  StubBase() = default;  // NOLINT(bugprone-crtp-constructor-accessibility): old tests define private as public.
+
   uint32_t recorder_id_ = NewRecorderId();
 };
 
