@@ -5,15 +5,9 @@
 //
 // `bytes_kept` is the growth of resident memory per operation. Run one row per process to read it, since a later row
 // reuses what an earlier one gave back.
-#include <malloc.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <fstream>
-#include <iostream>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -21,28 +15,18 @@
 #include "acl/acl.h"
 #include "ascend_fake/machine.h"
 #include "benchmark/benchmark.h"
+#include "benchmarks/support.h"
 #include "stub/gert_runtime_stub.h"
 
 namespace {
+
+using ascend_fake::benchmarks::Require;
+using ascend_fake::benchmarks::ResidentBytes;
 
 constexpr int64_t kOperations = 100'000;
 constexpr int64_t kOperationsPerDrain = 1000;  // A stream holds about 2,000 tasks.
 constexpr size_t kTensorBytes = 4096;
 constexpr uint32_t kBlocks = 8;
-
-// A refused call is quick, so it must never be timed.
-void Require(int32_t result, int line = __builtin_LINE()) {
-  if (result == 0) return;
-  std::cerr << __FILE__ << ':' << line << ": the call returned " << result << '\n';
-  std::abort();
-}
-
-double ResidentBytes() {
-  malloc_trim(0);
-  double pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
-}
 
 // A fresh machine with both recorders installed for every thread. What it hands out ends with it.
 class Device {
