@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_set.h"
 #include "absl/strings/str_format.h"
 #include "sim/checks/host_access.h"
@@ -26,6 +27,12 @@ __thread Thread* this_thread = nullptr;
 
 namespace {
 
+// Without this, a leak checker in a forked child would report the state of each thread that the child lacks.
+absl::flat_hash_set<const Thread*>& ThreadStates() {
+  static auto* const states = new absl::flat_hash_set<const Thread*>;
+  return *states;
+}
+
 std::vector<void (*)()>& Cleanups() {
   static auto* const cleanups = new std::vector<void (*)()>;
   return *cleanups;
@@ -36,12 +43,18 @@ std::vector<void (*)()>& Cleanups() {
 void Lock::CreateThreadState() {
   static const pthread_key_t key = [] {
     pthread_key_t created;
-    pthread_key_create(&created, [](void*) { delete std::exchange(this_thread, nullptr); });
+    pthread_key_create(&created, [](void*) {
+      const std::unique_ptr<Thread> ended(std::exchange(this_thread, nullptr));  // Destroyed outside the lock.
+      const std::lock_guard lock(core.mutex);
+      ThreadStates().erase(ended.get());
+    });
     return created;
   }();
   this_thread = new Thread;
   pthread_setspecific(key, this_thread);
   StartProcess();
+  const std::lock_guard lock(core.mutex);
+  ThreadStates().insert(this_thread);
 }
 
 void Lock::UnlockSlowly() {
