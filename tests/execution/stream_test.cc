@@ -19,6 +19,9 @@ constexpr int kKernelFault = ACL_ERROR_RT_AICORE_EXCEPTION;
 
 class StreamTest : public DeviceTest {
  protected:
+  // Pending kernels use this class's members.
+  ~StreamTest() override { RunPendingWork(); }
+
   void Count(aclrtStream stream) {
     EXPECT_OK(Enqueue(stream, "count", Kernel().Runs([this](KernelCall&) { ++runs_; })));
   }

@@ -45,6 +45,9 @@ class LaunchTest : public KernelFixture {
     DefineKernel(kAnyKernel, Kernel().Runs([this](KernelCall& call) { seen_.push_back(call.Arg<uint64_t>(0)); }));
   }
 
+  // Pending kernels write to `seen_`, which is gone when the base class waits for them.
+  void TearDown() override { RunPendingWork(); }
+
   aclrtFuncHandle add_ = CoreFunction("add");
   std::vector<uint64_t> seen_;
 };
