@@ -27,7 +27,7 @@ __attribute__((noinline)) uint64_t GeneralHashOf(const char* bytes, uint64_t siz
 }
 
 // A copy of a few words is the commonest, and a general hash would cost more than all the rest of it. Each step here is
-// one-to-one, so a change in one word always shows.
+// one-to-one, so a change in one word always shows, and no multiplication waits for another.
 ASCEND_FAKE_INLINE uint64_t HashOf(const char* bytes, uint64_t size) {
   if (size > 128 || size % sizeof(uint64_t) != 0) return GeneralHashOf(bytes, size);
   uint64_t hash = 0;
@@ -35,7 +35,7 @@ ASCEND_FAKE_INLINE uint64_t HashOf(const char* bytes, uint64_t size) {
   for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
     uint64_t word = 0;
     std::memcpy(&word, bytes + offset, sizeof(word));
-    hash = absl::rotl(hash + word, 29) * 0x9E3779B97F4A7C15;
+    hash = absl::rotl(hash, 23) + word * 0x9E3779B97F4A7C15;
   }
   return hash;
 }

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <string>
@@ -100,7 +101,11 @@ class Lock {
                            core.host_accesses_pending.load(std::memory_order_relaxed))) {
       CatchUp();
     }
-    core.now.origin = {core.calls += new_calls, api, site};
+    // In one store, since a load that spans several recent ones stalls, and every task copies this.
+    using Words __attribute__((vector_size(sizeof(Origin)))) = uint64_t;
+    core.calls += new_calls;
+    const Words origin = {core.calls | static_cast<uint64_t>(api) << 48, reinterpret_cast<uintptr_t>(site)};
+    std::memcpy(&core.now.origin, &origin, sizeof(Origin));
     core.now.recorder = recorder;
   }
 

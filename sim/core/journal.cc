@@ -16,6 +16,7 @@ JournalTail journal_tail;
 namespace {
 
 constexpr size_t kSlabBytes = size_t{2} << 20;
+constexpr uint64_t kChunksBeforeSlabs = 8;
 
 // Belongs to the process, since readers outlive machines. Like malloc, it keeps the memory it has had for reuse.
 struct Chunks {
@@ -23,6 +24,7 @@ struct Chunks {
   JournalChunk* last = nullptr;
   JournalChunk* spare = nullptr;
   uint64_t opened = 0;
+  uint64_t made = 0;
   std::vector<char*> slabs;
   size_t slab_used = kSlabBytes;
   std::multiset<uint64_t> reader_starts;
@@ -46,11 +48,12 @@ char* AllocateAligned(size_t alignment, size_t bytes) {
 
 char* TakeChunkMemory(Chunks& chunks) {
   if (chunks.spare != nullptr) return BytesOf(std::exchange(chunks.spare, chunks.spare->next));
+  // Page faults are most of what a long recording costs. A short one should not pay for clearing a huge page.
+  if (chunks.made++ < kChunksBeforeSlabs) return AllocateAligned(kJournalChunkBytes, kJournalChunkBytes);
   if (chunks.slab_used == kSlabBytes) {
     chunks.slabs.push_back(AllocateAligned(kSlabBytes, kSlabBytes));
     chunks.slab_used = 0;
-    // Page faults are most of what a long recording costs. A short one should not pay for clearing a huge page.
-    if (chunks.slabs.size() > 1) madvise(chunks.slabs.back(), kSlabBytes, MADV_HUGEPAGE);
+    madvise(chunks.slabs.back(), kSlabBytes, MADV_HUGEPAGE);
   }
   return chunks.slabs.back() + std::exchange(chunks.slab_used, chunks.slab_used + kJournalChunkBytes);
 }
