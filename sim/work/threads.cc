@@ -9,6 +9,8 @@
 
 #include "absl/cleanup/cleanup.h"
 
+extern "C" __attribute__((weak, visibility("default"))) void __tsan_init();
+
 namespace ascend_fake::sim {
 namespace {
 
@@ -49,8 +51,10 @@ void WaitOn(std::condition_variable& condition, std::chrono::microseconds limit)
 int ProcessThreads() {
   struct stat status;
   constexpr int kAssumeCompany = 1 << 16;
-  return stat("/proc/self/task", &status) == 0 && status.st_nlink > 2 ? static_cast<int>(status.st_nlink) - 2
-                                                                      : kAssumeCompany;
+  if (stat("/proc/self/task", &status) != 0 || status.st_nlink <= 2) return kAssumeCompany;
+  const int count = static_cast<int>(status.st_nlink) - 2;
+  // ThreadSanitizer starts a thread of its own beside the program's second one, and never ends it.
+  return count > 1 && &__tsan_init != nullptr ? count - 1 : count;
 }
 
 }  // namespace
