@@ -291,7 +291,7 @@ TEST_F(QueriesTest, AWrongOrderPrintsBothTasks) {
   Queue(second_, "c");
   EXPECT_NONFATAL_FAILURE(EXPECT_TRUE(HappensBefore(OnlyLaunch("a"), OnlyLaunch("b"))), "is not ordered with");
   EXPECT_NONFATAL_FAILURE(EXPECT_TRUE(MayOverlap(OnlyLaunch("c"), OnlyLaunch("b"))), "always starts after");
-  EXPECT_NONFATAL_FAILURE(EXPECT_FALSE(HappensBefore(OnlyLaunch("b"), OnlyLaunch("c"))), "launch \"c\"");
+  EXPECT_NONFATAL_FAILURE(EXPECT_TRUE(!HappensBefore(OnlyLaunch("b"), OnlyLaunch("c"))), "launch \"c\"");
 }
 
 TEST_F(QueriesTest, QuestionsWithoutAnAnswerThrow) {
