@@ -252,7 +252,7 @@ TEST(Registry, MergesRegistrationsOfOneType) {
 
 TEST(Registry, LoadsALibrary) {
   OpImplSpaceRegistryV2 registry;
-  ASSERT_EQ(registry.AddSoToRegistry(OppSoDesc({OPERATOR_LIBRARY}, "test")), ge::GRAPH_SUCCESS);
+  ASSERT_EQ(registry.AddSoToRegistry(OppSoDesc({"tests/fakers/libloaded_operator.so"}, "test")), ge::GRAPH_SUCCESS);
   ASSERT_NE(registry.GetOpImpl("Loaded"), nullptr);
   Tensor x = MakeTensor();
   auto holder = Named(OpInferShapeContextBuilder()).InputTensors({&x}).Build();
