@@ -14,6 +14,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "ascend_fake/coverage.h"
@@ -249,4 +250,8 @@ int Sweep(std::string_view only) {
 }  // namespace
 }  // namespace ascend_fake::test
 
-int main(int argc, char** argv) { return ascend_fake::test::Sweep(argc > 1 ? argv[1] : ""); }
+int main(int argc, char** argv) {
+  // Otherwise ThreadSanitizer starts two threads in each child, and the second looks like one that could end a wait.
+  std::thread([] {}).join();
+  return ascend_fake::test::Sweep(argc > 1 ? argv[1] : "");
+}
